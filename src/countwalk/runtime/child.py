@@ -11,9 +11,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from countwalk.runtime.job import Job
+from countwalk.runtime.job import POLL_SECONDS, Job
 
-POLL_SECONDS = 0.02  # between looks at the deadline
 LOG_TAIL = 2000  # bytes, enough for the last words of a crash
 _SCRIPT = str(Path(__file__).with_name("child_main.py"))
 _END = object()

@@ -6,7 +6,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Self, TypeVar
+from contextlib import suppress
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -19,6 +20,7 @@ Outcome = TypeVar("Outcome")
 SECOND = 10**9
 THREAD_WORK = SECOND // 5000  # a smaller batch finishes before another thread has woken up
 SLICE_WORK = SECOND // 50  # kernels return this often, so that Ctrl-C, deadlines and the bar act promptly
+POLL_SECONDS = 0.02  # between looks at the deadline, while waiting for work that does not look itself
 
 
 class Stopped(Exception):
@@ -28,8 +30,15 @@ class Stopped(Exception):
 class Job:
     """Runs batches. A batch depends on the seed and its own number alone, so threads cannot change a result."""
 
-    def __init__(self, seed: int = 0, workers: int = 1, max_time: float | None = None, progress: bool = False) -> None:
-        self.seed = seed
+    def __init__(
+        self,
+        seed: int = 0,
+        workers: int = 1,
+        max_time: float | None = None,
+        progress: bool = False,
+        device: str = "cpu",
+    ) -> None:
+        self.seed, self.device = seed, device
         self.budget = math.inf if max_time is None else max_time * SECOND  # the work of one core until the deadline
         self._workers = workers
         self._began = time.monotonic()
@@ -82,6 +91,37 @@ class Job:
             stop = min(first + length, steps)
             yield first, stop
             self.tick((stop - first) * work)
+
+    def aside(self, function: Callable[..., Outcome], *arguments: Any, **keywords: Any) -> Outcome:
+        """Make a long call that releases the GIL but cannot tick, such as LAPACK's. A stop leaves it to run out."""
+        future: Future[Outcome] = Future()
+
+        def call() -> None:
+            try:
+                future.set_result(function(*arguments, **keywords))
+            except BaseException as error:
+                future.set_exception(error)
+
+        self.tick()
+        threading.Thread(target=call, name="countwalk-aside", daemon=True).start()
+        return self.wait(future)
+
+    def wait(self, future: Any) -> Any:
+        while not future.done():
+            self.tick()
+            with suppress(TimeoutError):
+                future.exception(POLL_SECONDS)
+        return future.result()
+
+    def share(
+        self,
+        name: str,
+        batch: Callable[[Item, "Job", np.random.Generator], Outcome],
+        items: Iterable[Item],
+        work: float,
+    ) -> Iterator[Outcome]:
+        """Yield `batch(item, job, random)` for each item, in order. `work` is the cost of one batch."""
+        return self.map(lambda item, random: batch(item, self, random), items, work)
 
     def map(
         self, batch: Callable[[Item, np.random.Generator], Outcome], items: Iterable[Item], work: float
