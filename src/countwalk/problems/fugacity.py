@@ -24,6 +24,12 @@ class Fugacity:
     def __getitem__(self, sites: np.ndarray) -> "Fugacity":
         return Fugacity(self.values[sites], None if self.exact is None else self.exact[sites])
 
+    def definition(self) -> tuple:
+        """Plain data that equal weights share: the floats, and the exact numbers unless the floats hold them all."""
+        if self.exact is None:
+            return self.values, None
+        return self.values, () if (self.exact == self.values).all() else tuple(self.exact.tolist())
+
 
 def as_fugacity(given: Any, size: int, site: str, spellings: Callable[[], Sequence[Sequence[Hashable]]]) -> Fugacity:
     """Check one number, a sequence in the sites' order, or a mapping from sites.

@@ -52,6 +52,10 @@ class Graph:
         numbers = np.cumsum(kept, dtype=np.int32) - np.int32(1)
         return Graph(range(int(kept.sum())), numbers[self.edges[kept[self.edges].all(axis=1)]])
 
+    def definition(self) -> tuple:
+        """Plain data that determines the graph and the order of its edges, whichever way round each was given."""
+        return len(self), np.sort(self.edges, axis=1)
+
     def edge_labels(self) -> list[tuple[Hashable, Hashable]]:
         labels = self.labels
         return [(labels[u], labels[v]) for u, v in self.edges.tolist()]

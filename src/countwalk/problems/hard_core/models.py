@@ -32,6 +32,10 @@ class _HardCore(ABC):
         """The name of each site, in the order of a row of samples."""
 
     @abstractmethod
+    def definition(self) -> tuple:
+        """Plain data that determines the problem and the meaning of a sample's columns."""
+
+    @abstractmethod
     def _solve(self, work: float, job: Job, sampling: bool) -> programme.Solved: ...
 
     @abstractmethod
@@ -85,6 +89,9 @@ class IndependentSets(_HardCore):
     def labels(self) -> Sequence[Hashable]:
         return self.graph.labels
 
+    def definition(self) -> tuple:
+        return "independent sets", *self.graph.adjacency, *self.fugacity.definition()
+
     def _solve(self, work: float, job: Job, sampling: bool) -> programme.Solved:
         return programme.solve_independent_sets(self.graph, self.fugacity, work, job, sampling)
 
@@ -118,6 +125,9 @@ class Matchings(_HardCore):
     @cached_property
     def labels(self) -> list[tuple[Hashable, Hashable]]:
         return self.graph.edge_labels()
+
+    def definition(self) -> tuple:
+        return "matchings", *self.graph.definition(), *self.fugacity.definition()
 
     def _solve(self, work: float, job: Job, sampling: bool) -> programme.Solved:
         return programme.solve_matchings(self.graph, self.fugacity, work, job, sampling)

@@ -38,6 +38,11 @@ class LinearExtensions:
         self.labels: Sequence[Hashable] = network.labels
         self._poset, self._indices = as_poset(network)
 
+    def definition(self) -> tuple:
+        """Plain data that determines the order and the index of each element. Redundant arcs leave it the same."""
+        covers = self._indices[self._poset.covers]
+        return "linear extensions", len(self._poset), covers[np.lexsort(covers.T)]
+
     def member(self, row: np.ndarray) -> list[Hashable]:
         """The labels, first to last, of a row of element indices."""
         labels = self.labels
