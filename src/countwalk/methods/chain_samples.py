@@ -6,13 +6,16 @@ Points are then drawn in rounds, and each round must pass the checks before any 
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from countwalk.errors import TargetNotReached
 from countwalk.methods.method import Block, Declined, Method
+from countwalk.methods.rows import watched
 from countwalk.results.checks import Check
+from countwalk.runtime import lanes
 from countwalk.runtime.job import SECOND, Job
 from countwalk.stats.autocorrelation import mixing
 
@@ -33,10 +36,10 @@ class Chains(Protocol):
     lanes: int
     step_work: float  # of one step of all the lanes; a step may be a whole sweep
 
-    def start(self, random: np.random.Generator, job: Job) -> Any:
-        """A new state, which only the chains can read."""
+    def start(self, random: np.random.Generator, job: Job) -> np.ndarray:
+        """A new state: an array of numbers that only the chains can read."""
 
-    def draw(self, state: Any, count: int, thinning: int, random: np.random.Generator, job: Job) -> np.ndarray:
+    def draw(self, state: np.ndarray, count: int, thinning: int, random: np.random.Generator, job: Job) -> np.ndarray:
         """Move `state` by `count * thinning` steps, ticking the job, and record it after every `thinning`.
 
         The result is (count, lanes, coordinates), in coordinates of the chains' choice, best ones that round the body.
@@ -79,7 +82,7 @@ class ChainSamples(Method):
             left = math.ceil((n - drawn) / ensemble.size)
             count = max(MIN_DRAWS, math.ceil(left / max(1, left // max(MIN_DRAWS, most))))
             points = ensemble.points(ensemble.draw(count, thinning))
-            efficiency, rhat = mixing(points)
+            efficiency, rhat = watched(self.job, points.size, mixing, points)
             checks = (
                 Check("R-hat", float(rhat.max()), RHAT_LIMIT, "the chains disagree"),
                 Check("autocorrelation", float(1 / efficiency.min()), TIME_LIMIT, "the chains remember their past"),
@@ -91,7 +94,8 @@ class ChainSamples(Method):
             # Rows from different chains are independent, so a round cut to its first draw has full efficiency.
             effective = effective + len(rows) * (efficiency if n > ensemble.size else 1)
             drawn, rhats = drawn + len(rows), np.maximum(rhats, rhat)
-            yield Block(rows, "empirical", checks, {"chains": ensemble.size, "effective": effective, "rhats": rhats})
+            details = {"chains": ensemble.size, "efficiency": effective / drawn, "rhats": rhats}
+            yield Block(rows, "empirical", checks, details)
 
 
 class _Ensemble:
@@ -102,7 +106,7 @@ class _Ensemble:
         wanted = min(MAX_CHAINS, n // DRAWS_PER_CHAIN, ROUND_CELLS // (MIN_DRAWS * coordinates))
         batches = max(least, wanted // (MIN_BATCHES * chains.lanes) * MIN_BATCHES)
         self.size = batches * chains.lanes
-        self._chains, self._job = chains, job
+        self._chains, self._job, self._batch = chains, job, partial(_moved, chains)
         self._states = [chains.start(job.random(), job) for _ in range(batches)]
 
     def work(self, thinning: int) -> float:
@@ -110,14 +114,14 @@ class _Ensemble:
         return len(self._states) * thinning * self._chains.step_work
 
     def draw(self, count: int, thinning: int) -> np.ndarray:
-        def batch(state: Any, random: np.random.Generator) -> np.ndarray:
-            return self._chains.draw(state, count, thinning, random, self._job)
-
-        work = count * thinning * self._chains.step_work
-        return np.concatenate(list(self._job.map(batch, self._states, work)), axis=1)
+        items, work = [(state, count, thinning) for state in self._states], count * thinning * self._chains.step_work
+        states, draws = zip(*self._job.share("chain draws", self._batch, items, work), strict=True)
+        self._states = list(states)
+        return np.concatenate(draws, axis=1)
 
     def points(self, draws: np.ndarray) -> np.ndarray:
-        return self._chains.points(draws.reshape(-1, draws.shape[2])).reshape(len(draws), self.size, -1)
+        points = watched(self._job, draws.size, self._chains.points, draws.reshape(-1, draws.shape[2]))
+        return points.reshape(len(draws), self.size, -1)
 
     def burn_in(self) -> int:
         """Returns the thinning. Distances are judged too, as chains that spread from one start agree in mean."""
@@ -125,11 +129,11 @@ class _Ensemble:
         thinning = 1
         while True:
             draws = self.draw(MIN_DRAWS, thinning)
-            time = _slowest(draws)
+            time = self._slowest(draws)
             if time <= PILOT_TIME:
                 distances = np.abs(draws - draws.mean(axis=(0, 1)))
                 overall = distances.sum(axis=2, keepdims=True)
-                time = max(time, _slowest(distances), _slowest(overall), _slowest(self.points(draws)))
+                time = max(time, *map(self._slowest, (distances, overall, self.points(draws))))
             check = Check("autocorrelation", time, PILOT_TIME, "the chains remember their past")
             if check.passed:
                 return max(1, round(THINNING_TIMES * time * thinning))
@@ -144,7 +148,17 @@ class _Ensemble:
             )
         return 2 * thinning
 
+    def _slowest(self, draws: np.ndarray) -> float:
+        """The longest autocorrelation time, in draws. It is endless if no chain moved."""
+        if (draws[0] == draws[-1]).all():
+            return math.inf
+        return float(1 / watched(self._job, draws.size, mixing, draws).efficiency.min())
 
-def _slowest(draws: np.ndarray) -> float:
-    """The longest autocorrelation time, in draws. It is endless if no chain moved."""
-    return float(1 / mixing(draws).efficiency.min()) if (draws[0] != draws[-1]).any() else math.inf
+
+def _moved(
+    chains: Chains, item: tuple[np.ndarray, int, int], job: Job, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """A batch's new state, and its draws."""
+    state, count, thinning = item
+    state = lanes.copy(state) if isinstance(state, np.ndarray) else state
+    return state, chains.draw(state, count, thinning, random, job)

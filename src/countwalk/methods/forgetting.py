@@ -1,11 +1,13 @@
 """The empirical route to samples: run each walk for several times as long as it takes to forget its start."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from countwalk.methods.anneal import attempts
 from countwalk.methods.rejection import WEIGHT_GAP, Rejection
+from countwalk.methods.rows import Packed, pack, unpack, watched
 from countwalk.methods.runs import Schedule, advance, dwell
 from countwalk.methods.tuning import Tuner
 from countwalk.methods.walks import SEGMENTS, Walk
@@ -27,20 +29,25 @@ def walked_samples(walk: Walk, n: int, tv: float, job: Job) -> Iterator[tuple[np
         yield from _reweighted_samples(walk, n, tv, job)
         return
     lag, checks = found
-
-    def batch(first: int, random: np.random.Generator) -> np.ndarray:
-        state = _fresh_state(walk, lag, job, random)
-        dwell(walk, state, BURN_IN_LAGS * lag, job, random)
-        return walk.rows(state, min(walk.lanes, n - first))
-
     firsts, work = range(0, n, walk.lanes), (max(lag, SEGMENTS) + BURN_IN_LAGS * lag) * walk.sweep_work
     job.phase("sampling", len(firsts) * work)
-    for rows in job.map(batch, firsts, work):
-        yield rows, checks
+    counts = (min(walk.lanes, n - first) for first in firsts)
+    for packed in job.share("walked samples", partial(_walked, walk, lag), counts, work):
+        for rows in unpack(packed):
+            yield rows, checks
+
+
+def _walked(walk: Walk, lag: int, count: int, job: Job, random: np.random.Generator) -> Packed:
+    state = _fresh_state(walk, lag, job, random)
+    dwell(walk, state, BURN_IN_LAGS * lag, job, random)
+    return pack(watched(job, state.size, walk.rows, state, count))
 
 
 def forgetting_lag(walk: Walk, job: Job) -> tuple[int, tuple[Check, ...]] | None:
-    """The sweeps after which no memory can be seen, between annealed walks and walks from heavy states."""
+    """The sweeps after which no memory can be seen, between annealed walks and walks from heavy states.
+
+    This stays on the caller's machine: it has only two states to move, and looks at both after every few sweeps.
+    """
     job.phase("checking")
     lag, random = FIRST_LAG, job.random()
     pair = [walk.heavy_states(random, job), _fresh_state(walk, walk.pilot_sweeps, job, random)]
@@ -60,7 +67,7 @@ def _memory_checks(walk: Walk, pair: list[np.ndarray], lag: int, job: Job) -> tu
         a, b = (state.copy() for state in pair)
         list(job.map(lambda state, random: dwell(walk, state, lag, job, random), pair, lag * walk.sweep_work))
         x, y = pair
-        terms = (walk.distances(*states) for states in ((a, y), (b, x), (a, x), (b, y)))
+        terms = (watched(job, x.size, walk.distances, *states) for states in ((a, y), (b, x), (a, x), (b, y)))
         by_lane, by_site = ((ay + bx - ax - by) / 2 for ay, bx, ax, by in zip(*terms, strict=True))
         before, apart = apart, walk.distances(x, y)[1]
         memory.add(by_lane, by_site, before, apart)
@@ -98,10 +105,13 @@ def _reweighted_samples(walk: Walk, n: int, tv: float, job: Job) -> Iterator[tup
             break
     schedule, work = attempt.short, attempt.short.sweeps * walk.sweep_work
     rejection = Rejection.of(attempt.log_weights(schedule), attempt.ln_heaviest, tv)
-
-    def batch(_: int, random: np.random.Generator) -> np.ndarray:
-        state, log_weights = _annealed(walk, schedule, job, random)
-        return walk.rows(state, walk.lanes)[rejection.keeps(log_weights, random)]
-
-    for rows in rejection.rows(n, batch, walk.lanes, work, job):
+    batch = partial(_kept_ends, walk, schedule, rejection)
+    for rows in rejection.rows(n, "reweighted samples", batch, walk.lanes, work, job):
         yield rows, estimates[-1].checks
+
+
+def _kept_ends(
+    walk: Walk, schedule: Schedule, rejection: Rejection, _: int, job: Job, random: np.random.Generator
+) -> np.ndarray:
+    state, log_weights = _annealed(walk, schedule, job, random)
+    return watched(job, state.size, walk.rows, state, walk.lanes)[rejection.keeps(log_weights, random)]

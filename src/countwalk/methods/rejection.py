@@ -3,10 +3,14 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from countwalk.methods.rows import Packed, pack, unpack
 from countwalk.runtime.job import Job
+
+Batch = Callable[[int, Job, np.random.Generator], np.ndarray]
 
 LN_HEADROOM = 0.7  # the weights of one phase vary about that of its heaviest start or witness
 WEIGHT_GAP = 0.03  # how well the mean weight is known before its tail is trusted for rejection
@@ -29,13 +33,17 @@ class Rejection:
     def keeps(self, log_weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
         return log_weights + random.exponential(size=len(log_weights)) > self.ln_ceiling
 
-    def rows(
-        self, n: int, batch: Callable[[int, np.random.Generator], np.ndarray], proposals: int, work: float, job: Job
-    ) -> Iterator[np.ndarray]:
-        """Blocks of n rows in all. Each call of `batch` takes `work`, and returns those kept of so many proposals."""
+    def rows(self, n: int, name: str, batch: Batch, proposals: int, work: float, job: Job) -> Iterator[np.ndarray]:
+        """Blocks of n rows in all. `batch` is for `job.share`; it takes `work`, and keeps some of so many proposals."""
         job.phase("sampling", n / self.rate / proposals * work)
-        while n > 0:
-            for rows in job.map(batch, range(math.ceil(n / self.rate / proposals)), work):
-                if n > 0 and len(rows):
+        packing = partial(_packed, batch)
+        while True:
+            for packed in job.share(name, packing, range(math.ceil(n / self.rate / proposals)), work):
+                for rows in unpack(packed):
                     yield rows[:n]
-                    n -= len(rows)
+                    if (n := n - len(rows)) <= 0:
+                        return
+
+
+def _packed(batch: Batch, item: int, job: Job, random: np.random.Generator) -> Packed:
+    return pack(batch(item, job, random))

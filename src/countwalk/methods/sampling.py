@@ -1,20 +1,22 @@
 """Samples, from exact samples of the parts that were solved and walks on the rest."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from countwalk.errors import InputError
+from countwalk.methods.exact import Reduction
 from countwalk.methods.method import Block, Method
 from countwalk.methods.request import Request
 from countwalk.methods.routes import Route
+from countwalk.methods.rows import Packed, pack, piece_rows, unpack, watched
 from countwalk.methods.walking import Walking
 from countwalk.results.samples import Samples
 from countwalk.runtime.job import SECOND, Job
 
 MAX_CELLS = 10**10  # samples are held in memory
-BLOCK_CELLS, MIN_BLOCK = 2**22, 64  # the entries and the least rows in a block of exact samples
 CELL_WORK = 25
 WORTH_A_WALK = SECOND / 2  # less is over before the kernels would have loaded
 
@@ -37,7 +39,7 @@ class Sampling(Route[Samples]):
 
     def _take(self, blocks: Iterator[Block]) -> None:
         for block in blocks:
-            self._keep(self._completed(len(block.rows), block.rows, self.job.random()))
+            self._keep(_completed(self.reductions, len(block.rows), block.rows, self.job.random()))
             self._last = block
 
     def solved(self) -> None:
@@ -50,21 +52,12 @@ class Sampling(Route[Samples]):
                 self.rest, self.reductions, self.method = self.problem, [], walking
                 return self._take(blocks)
         self._last = Block(self._rows, "exact")
-        block = max(MIN_BLOCK, BLOCK_CELLS // max(1, sites))
-
-        def batch(first: int, random: np.random.Generator) -> np.ndarray:
-            rows = self._completed(min(block, self._n - first), None, random)
-            self.job.tick(rows.size * CELL_WORK)
-            return rows
-
+        size, batch = piece_rows(sites), partial(_from_tables, self.reductions, sites)
+        counts = (min(size, self._n - first) for first in range(0, self._n, size))
         self.job.phase("sampling", work)
-        for rows in self.job.map(batch, range(0, self._n, block), sites * CELL_WORK * block * (self._n > block)):
-            self._keep(rows)
-
-    def _completed(self, n: int, rows: Any, random: np.random.Generator) -> np.ndarray:
-        for reduction in reversed(self.reductions):
-            rows = reduction.complete(n, rows, random)
-        return rows
+        for packed in self.job.share("exact samples", batch, counts, sites * CELL_WORK * size * (self._n > size)):
+            for rows in unpack(packed):
+                self._keep(rows)
 
     def _keep(self, rows: np.ndarray) -> None:
         if self._drawn == 0:
@@ -77,3 +70,15 @@ class Sampling(Route[Samples]):
         rows, job, last, reached = self._rows[: self._drawn], self.job, self._last, self._drawn == self._n
         fields = last.guarantee, self.method_name, job.seed, job.seconds, reached, last.checks
         return getattr(self.problem, "samples_type", Samples)(self.problem, rows, *fields, **last.details)
+
+
+def _from_tables(reductions: list[Reduction], sites: int, n: int, job: Job, random: np.random.Generator) -> Packed:
+    rows = watched(job, n * sites, _completed, reductions, n, None, random)
+    job.tick(rows.size * CELL_WORK)
+    return pack(rows)
+
+
+def _completed(reductions: list[Reduction], n: int, rows: Any, random: np.random.Generator) -> np.ndarray:
+    for reduction in reversed(reductions):
+        rows = reduction.complete(n, rows, random)
+    return rows

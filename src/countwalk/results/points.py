@@ -14,12 +14,12 @@ class Points(Samples):
     """Points in the user's coordinates. Row i comes from chain i % `chains`; exact samples count as one chain."""
 
     chains: int = 1
-    effective: np.ndarray | None = None  # each coordinate's effective sample size; None for independent points
+    efficiency: np.ndarray | None = None  # each coordinate's effective samples per point; None for independent points
     rhats: np.ndarray | None = None
 
     @property
     def ess_by_coordinate(self) -> np.ndarray:
-        return np.full(self.rows.shape[1], float(len(self))) if self.effective is None else self.effective
+        return len(self) * (np.ones(self.rows.shape[1]) if self.efficiency is None else self.efficiency)
 
     @property
     def rhat_by_coordinate(self) -> np.ndarray:
