@@ -1,0 +1,30 @@
+"""Runs the walks' kernels on an NVIDIA GPU. Importing this module imports neither Numba nor CUDA."""
+
+from functools import cache
+from importlib.util import find_spec
+
+from countwalk.errors import InputError
+
+OLDEST_CARD = (7, 5)  # the compute capability for which numba-cuda generates code by default
+
+
+def require() -> None:
+    """Raises `InputError` unless a GPU can be used."""
+    if (reason := obstacle()) is not None:
+        raise InputError(f"the device cuda cannot be used: {reason}")
+
+
+@cache
+def obstacle() -> str | None:
+    """Why no GPU can be used, if none can."""
+    if find_spec("numba_cuda") is None:
+        return "the gpu extra is not installed; run pip install 'countwalk[gpu]'"
+    try:
+        from numba import cuda
+    except (ImportError, AttributeError) as error:  # the second is how it fails under too new a NumPy
+        return f"numba-cuda does not load ({error}); run pip install 'countwalk[gpu]' for versions that fit together"
+    if not cuda.is_available():
+        return "no NVIDIA GPU was found; check nvidia-smi and CUDA_VISIBLE_DEVICES, or use the device cpu"
+    if not cuda.config.ENABLE_CUDASIM and (found := cuda.get_current_device().compute_capability) < OLDEST_CARD:
+        return "the GPU has compute capability {}.{}, and {}.{} is needed".format(*found, *OLDEST_CARD)
+    return None
