@@ -152,7 +152,7 @@ def test_states_may_be_any_hashable_values():
         None,
         (0, 0, 0, 10**400),
     ]
-    table = Coordinates(states, lambda state: 0.0)(np.fromiter(states, object))
+    table = Coordinates(states, lambda state: 0.0, Job())(np.fromiter(states, object))
     assert len(np.unique(table, axis=0)) == len(states) and 0 <= table.min() <= table.max() <= 1
     subsets = Metropolis(frozenset(), lambda s: [s ^ {item} for item in "abc"])
     assert len(cw.sample(subsets, 200, method="textbook", rng=0).marginals().labels) == 8
@@ -204,7 +204,7 @@ def test_a_set_that_its_moves_do_not_connect_is_refused(impatient, monkeypatch):
 
 
 def test_an_empty_level_and_a_wrong_sampler_are_reported(monkeypatch):
-    monkeypatch.setattr("countwalk.methods.product.BARREN_WORK", 1e8)
+    monkeypatch.setattr("countwalk.methods.stages.BARREN_WORK", 1e8)
     with pytest.raises(cw.TargetNotReached, match="level 1 saw no hit"):
         cw.count(NestedSets(10, 1, lambda n, level: False, draw=lambda level, random: 0))
     with pytest.raises(cw.InputError, match="not inside level 1"):

@@ -4,17 +4,16 @@ import os
 
 
 def chatty(n):
-    for number in range(n):
-        os.write(1, b"noise\n")
-        yield number
+    os.write(1, b"noise\n")
+    return list(range(n))
 
 
-def failing():
-    yield 1
+def failing(status):
     os.write(2, b"out of luck\n")
-    os._exit(7)
+    os._exit(status)
 
 
-def stuck():
-    yield os.getpid()
+def stuck(path):
+    with open(path, "w") as file:
+        print(os.getpid(), file=file)
     sum(range(10**14))  # holds the GIL, as a solver does

@@ -16,7 +16,9 @@ import countwalk as cw
 from countwalk import textbook
 from countwalk.methods import product
 from countwalk.methods import textbook as method
+from countwalk.methods.naive import Naive
 from countwalk.runtime.job import SECOND, Job
+from countwalk.textbook.offers import equipped
 
 ALARM = 1e-3
 KITE = nx.Graph(["ab", "ac", "bd", "cd", "ce"])
@@ -234,3 +236,26 @@ def test_from_the_command_line(tmp_path):
     command = [sys.executable, "-m", "countwalk", "count", "independent-sets", tmp_path / "kite.txt"]
     run = subprocess.run([*command, "--method", "product", "--seed", "0"], capture_output=True, text=True, check=True)
     assert "proven" in run.stdout and "product" in run.stdout
+
+
+def refined(problem, kind, *epsilons):
+    """The last estimate of one method that is asked for each eps in turn."""
+    method = kind(problem, product.Request(eps=epsilons[0]), Job(seed=1))
+    for eps in epsilons:
+        method.request = product.Request(eps=eps, delta=ALARM)
+        estimates = list(method.estimates())
+    return estimates
+
+
+@pytest.mark.parametrize(("name", "kind"), [("product", product.Product), ("naive", Naive)])
+def test_a_tighter_request_goes_on_from_the_evidence_so_far(name, kind):
+    problem = equipped(cw.Matchings(KITE), name)
+    first, *_, last = refined(problem, kind, 0.02, 0.01)
+    assert first.gap < 0.03 < refined(problem, kind, 0.01)[0].gap
+    assert last.gap <= math.log(1.01) and last.low < math.log(10) < last.high
+
+
+def test_a_long_stage_is_cut_into_batches(monkeypatch):
+    monkeypatch.setattr(product, "BATCH_WORK", 10**5)
+    result = cw.count(cw.Matchings(KITE), method="product", delta=ALARM, rng=0)
+    assert holds(result, math.log(10)) and len({stage.hits for stage in result.stages}) == 1

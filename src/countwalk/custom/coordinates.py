@@ -1,13 +1,15 @@
 """Numbers that describe an arbitrary state, for the checks to look for memory in."""
 
 import zlib
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from numbers import Real
 from typing import Any
 
 import numpy as np
+
+from countwalk.custom.pacing import Watch, paced
+from countwalk.runtime.job import Job
 
 BUCKETS = 31  # into which the items of a set are hashed
 REMEMBERED = 4096  # states, since a check asks about each several times
@@ -21,30 +23,34 @@ class Coordinates:
     An integer may stand for a set of bits, whose size shows only the highest few, so its bits are entries too.
     """
 
-    def __init__(self, examples: Sequence[Hashable], log_weight: Callable[[Any], float]) -> None:
+    def __init__(self, examples: Sequence[Hashable], log_weight: Callable[[Any], float], job: Job) -> None:
         columns = list(zip_longest(*map(_entries, examples), fillvalue=0))
-        width, lengths = len(columns), [max(_whole(entry).bit_length() for entry in column) for column in columns]
-        bits = [
+        self._log_weight, self._width, self._watch = log_weight, len(columns), Watch(job)
+        self._bits = [
             (place, bit)
-            for place, length in enumerate(lengths)
-            if width == 1 or length >= MASK_BITS
+            for place, length in enumerate(max(_whole(entry).bit_length() for entry in column) for column in columns)
+            if self._width == 1 or length >= MASK_BITS
             for bit in range(min(length, MAX_BITS))
         ]
-
-        @lru_cache(REMEMBERED)
-        def describe(state: Hashable) -> list[float]:
-            entries = list(_entries(state))
-            shown = [*entries[:width], *[0] * (width - len(entries))]
-            sizes = (float(max(-HUGE, min(HUGE, entry))) for entry in shown)
-            return [log_weight(state), len(entries), *sizes, *(_whole(shown[place]) >> bit & 1 for place, bit in bits)]
-
-        table = np.array([describe(state) for state in examples])
-        self._describe, self._centre = describe, np.median(table, axis=0)
-        self._scale = np.where(np.ptp(table, axis=0) > 0, np.ptp(table, axis=0) / 2, 1)
+        self._known: dict[Hashable, list[float]] = {}
+        table = self._table(examples)
+        self._centre, self._scale = np.median(table, axis=0), np.where(np.ptp(table, 0) > 0, np.ptp(table, 0) / 2, 1)
 
     def __call__(self, states: np.ndarray) -> np.ndarray:
-        table = np.array([self._describe(state) for state in states])
-        return 0.5 + np.arctan((table - self._centre) / self._scale) / np.pi
+        return 0.5 + np.arctan((self._table(states) - self._centre) / self._scale) / np.pi
+
+    def _table(self, states: Iterable[Hashable]) -> np.ndarray:
+        if len(self._known) > REMEMBERED:
+            self._known = {}
+        return np.array([self._known.get(state) or self._describe(state) for state in paced(states, self._watch.job)])
+
+    def _describe(self, state: Hashable) -> list[float]:
+        entries = list(_entries(state))
+        shown = [*entries[: self._width], *[0] * (self._width - len(entries))]
+        sizes = (float(max(-HUGE, min(HUGE, entry))) for entry in shown)
+        bits = (_whole(shown[place]) >> bit & 1 for place, bit in self._bits)
+        row = self._known[state] = [self._log_weight(state), len(entries), *sizes, *bits]
+        return row
 
 
 def _whole(entry: Any) -> int:

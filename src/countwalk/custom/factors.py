@@ -79,7 +79,10 @@ class FactorModel:
                 tables.append(_table(function, self.values, len(scope), log))
             self._scopes.append(scope)
             self._offsets.append(known[function, len(scope)])
-        self._tables = np.concatenate(tables)
+        self._entries, self._log = np.concatenate(tables), bool(log)
+
+    def definition(self) -> tuple:
+        return "factor model", len(self.labels), len(self.values), self._scopes, self._offsets, self._entries, self._log
 
     def member(self, row: np.ndarray) -> dict[Hashable, Any]:
         return {site: self.values[place] for site, place in zip(self.labels, row.tolist(), strict=True)}
@@ -89,7 +92,8 @@ class FactorModel:
 
         if self._walk is None:
             job.phase("searching")
-            self._walk = FactorWalk(len(self.labels), len(self.values), self._scopes, self._offsets, self._tables, job)
+            tables = _logarithms(self._entries, self._log)
+            self._walk = FactorWalk(len(self.labels), len(self.values), self._scopes, self._offsets, tables, job)
 
     def walk(self) -> "FactorWalk":
         self.prepare(Job())
@@ -115,12 +119,16 @@ def _parts(factor: Any, numbers: dict[Hashable, int]) -> tuple[list[int], Callab
 
 
 def _table(function: Callable[..., float], values: list[Any], arity: int, log: bool) -> np.ndarray:
-    """The log weights, with the last site's value changing fastest."""
+    """The function's values, with the last site's value changing fastest."""
     table = np.array([function(*point) for point in itertools.product(values, repeat=arity)], float)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        logs = table if log else np.log(table)
+    logs = _logarithms(table, log)
     if (bad := ~((np.abs(logs) <= MAX_LOG_WEIGHT) | (logs == -np.inf))).any():
         point = tuple(values[place] for place in np.unravel_index(bad.argmax(), (len(values),) * arity))
         allowed = f"minus infinity or at most {MAX_LOG_WEIGHT:g} in size" if log else "finite and at least 0"
         raise InputError(f"a factor gives {table[bad.argmax()]} for {point!r}; it must be {allowed}")
-    return logs
+    return table
+
+
+def _logarithms(entries: np.ndarray, log: bool) -> np.ndarray:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return entries if log else np.log(entries)

@@ -94,7 +94,7 @@ class SpaceWalk:
             lengths = np.geomspace(4, max(LONGEST_SEARCH, space.sweep), SEARCHES).astype(int).tolist()
             ends = [space.wander(roots[k % len(roots)], steps, job, random) for k, steps in enumerate(lengths)]
             self._peaks = np.fromiter([*roots, *space.landings(ends, job, random)], object)
-            self.coordinates = Coordinates([*roots, *self._peaks], space.weigh)
+            self.coordinates = Coordinates([*roots, *self._peaks], space.weigh, job)
         return self._peaks[random.permutation(count) % len(self._peaks)]
 
     def advance(self, states: np.ndarray, steps: int, job: Job, random: np.random.Generator) -> None:

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from countwalk.custom.metropolis import SpaceWalk
+from countwalk.custom.pacing import Watch, paced
 from countwalk.custom.space import Space, compiler
 from countwalk.custom.states import StateProblem, as_rows, listed, unsolved
 from countwalk.errors import InputError
 from countwalk.methods.exact import Reduction
-from countwalk.methods.product import Link, Nesting
 from countwalk.methods.request import check_integer
+from countwalk.methods.stages import Link, Nesting
 from countwalk.runtime.job import SECOND, Job
 
 LISTING_WORK = SECOND
@@ -66,63 +67,70 @@ class NestedSets(StateProblem):
 
     def nesting(self, job: Job) -> Nesting:
         sets, roots = self._list(LISTING_WORK, job), {0: [self._start]}
+        space = self._space if sets is None else None
 
         def larger(level: int) -> StateProblem:
-            if sets is not None:
-                return _Solved(listed(sets[level], np.zeros(len(sets[level]))))
-            if self._space is None:
-                return _Solved(Reduction(math.nan, None, None, partial(self._drawn, level, job)))
-            return _Walked(replace(self._space, level=level), roots[level])
+            if space is not None:
+                return _Walked(replace(space, level=level), roots[level])
+            return _Drawn(partial(self._drawn, level) if sets is None else partial(_chosen, sets[level]))
 
         def inside(level: int, rows: np.ndarray) -> np.ndarray:
-            self._check_nested(rows[:, 0], level)
-            hits = np.array([bool(self._inside(state, level + 1)) for state in rows[:, 0]])
-            roots[level + 1] = [*roots.get(level + 1, ()), *rows[hits, 0][:ROOTS]][:ROOTS]
+            hits = self._within(rows[:, 0], level + 1, watch.job)
+            self._check_nested(rows[:, 0], level, watch.job)
+            if space is not None:
+                roots[level + 1] = [*roots.get(level + 1, ()), *rows[hits, 0][:ROOTS]][:ROOTS]
             return hits
 
+        watch = Watch(job)
         links = [Link(f"level {k + 1}", partial(larger, k), partial(inside, k)) for k in range(self._levels)]
-        walks = sets is None and self._space is not None
-        work = TYPICAL_SWEEPS * self._space.sweep * self._space.step_work if walks else DRAW_WORK  # type: ignore[union-attr]
-        return Nesting(math.log(self._size), links, False, work)
+        work = DRAW_WORK if space is None else TYPICAL_SWEEPS * space.sweep * space.step_work
+        return Nesting(math.log(self._size), links, False, work, chained=space is not None)
 
     def _drawn(self, level: int, job: Job, n: int, _: None, random: np.random.Generator) -> np.ndarray:
         assert self._draw is not None
-        states = [self._draw(level, random) for first, stop in job.slices(n, DRAW_WORK) for _ in range(first, stop)]
-        if level and not all(self._inside(state, level) for state in states):
+        states = [self._draw(level, random) for _ in paced(range(n), job)]
+        if level and not self._within(states, level, job).all():
             raise InputError(f"draw({level}, random) returned a state that is not inside level {level}")
         return as_rows(states)
 
-    def _check_nested(self, states: Iterable[Hashable], level: int) -> None:
-        for state in states if level > 1 else ():
-            if not self._inside(state, level - 1):
-                raise InputError(f"the sets are not nested: {state!r} is inside level {level} but not {level - 1}")
+    def _within(self, states: Any, level: int, job: Job) -> np.ndarray:
+        return np.array([bool(self._inside(state, level)) for state in paced(states, job)], bool)
 
-    def _list(self, work: float, job: Job) -> list[list[Hashable]] | None:
+    def _check_nested(self, states: Any, level: int, job: Job) -> None:
+        if level > 1 and not (within := self._within(states, level - 1, job)).all():
+            state = states[within.argmin()]
+            raise InputError(f"the sets are not nested: {state!r} is inside level {level} but not {level - 1}")
+
+    def _list(self, work: float, job: Job) -> list[np.ndarray] | None:
         """Every set in full, if there are neighbours and S_0 is small."""
         if self._space is None or self._size * self._levels * DRAW_WORK / 10 > work:
             return None
         explored = self._space.explore([self._start], work, job, self._size)
         if explored is None:
             return None
-        everything = explored[0]
+        sets = [everything := np.fromiter(explored[0], object)]
         if len(everything) != self._size:
             raise InputError(
                 f"size is {self._size:,}, but the start and the neighbours reach {len(everything):,} states"
             )
-        sets = [everything]
         for level in range(1, self._levels + 1):
-            sets.append([state for state in everything if self._inside(state, level)])
-            self._check_nested(sets[-1], level)
-            job.tick()
+            sets.append(everything[self._within(everything, level, job)])
+            self._check_nested(sets[-1], level, job)
         return sets
 
 
-class _Solved(StateProblem):
-    def __init__(self, reduction: Reduction) -> None:
-        self._reduction = reduction
+def _chosen(states: np.ndarray, job: Job, n: int, _: None, random: np.random.Generator) -> np.ndarray:
+    return listed(states, np.zeros(len(states))).complete(n, None, random)
+
+
+class _Drawn(StateProblem):
+    """One of the sets, with an exact sampler: `draw(job, n, None, random)`."""
+
+    def __init__(self, draw: Callable[..., np.ndarray]) -> None:
+        self._draw = draw
 
     def reduce(self, work: float, job: Job, sampling: bool) -> Reduction:
-        return self._reduction
+        return Reduction(math.nan, None, None, partial(self._draw, job))
 
 
 class _Walked(StateProblem, SpaceWalk):

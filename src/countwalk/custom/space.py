@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from countwalk.custom.pacing import Pace, paced
 from countwalk.errors import InputError
 from countwalk.methods.textbook import Listing
 from countwalk.runtime.job import Job
@@ -107,13 +108,15 @@ class Space:
         self, states: np.ndarray, powers: np.ndarray, gains: np.ndarray, job: Job, random: np.random.Generator
     ) -> np.ndarray:
         """Step t keeps the weights to the power `powers[t]`. Returns each walk's sum of gains[t] ln w(state at t)."""
-        plain, totals = not is_compiled(self.walk), np.zeros(len(states))
+        plain, totals, pace = not is_compiled(self.walk), np.zeros(len(states)), Pace(job)
         schedule = (powers.tolist(), gains.tolist()) if plain else (powers, gains)
         for lane, state in enumerate(states):
             picks, losses = 2 * random.random(len(powers)), random.standard_exponential(len(powers))
             luck = (picks.tolist(), losses.tolist()) if plain else (picks, losses)
-            states[lane], totals[lane] = self.walk(state, self.level, *schedule, *luck)
-            job.tick()
+            total = 0.0
+            for first, stop in pace.runs(len(powers)):
+                state, total = self.walk(state, self.level, total, first, stop, *schedule, *luck)
+            states[lane], totals[lane] = state, total
         return totals
 
     def advance(self, states: np.ndarray, steps: int, job: Job, random: np.random.Generator, power: float = 1) -> None:
@@ -143,7 +146,7 @@ class Space:
         seen = {state}
         for _ in range(steps):
             options = self.neighbours(state)
-            shuffled = (options[place] for place in random.permutation(len(options)).tolist())
+            shuffled = (options[place] for place in paced(random.permutation(len(options)).tolist(), job))
             after = next((new for new in shuffled if new not in seen and self.weigh(new) > -math.inf), None)
             if after is None:
                 break
@@ -165,7 +168,7 @@ class Space:
         for number, state in enumerate(states):
             options = self.neighbours(state)
             degrees.append(len(options))
-            for option in options:
+            for option in paced(options, job):
                 if option not in index and (log_weight := self.weigh(option)) > -math.inf:
                     index[option] = len(states)
                     states.append(option)
@@ -201,12 +204,14 @@ def _count(options: Any, state: Any) -> int:
 
 
 def _metropolis(neighbours: Any, log_weight: Any, count: Any) -> Callable[..., tuple[Any, float]]:
-    def walk(state: Any, level: int, powers: Any, gains: Any, picks: Any, losses: Any) -> tuple[Any, float]:
+    def walk(
+        state: Any, level: int, total: float, first: int, stop: int, powers: Any, gains: Any, picks: Any, losses: Any
+    ) -> tuple[Any, float]:
         """Picks are uniform below 2, and those from 1 on are lazy. Losses are minus the logarithms of uniform coins."""
-        options, here, total = neighbours(state), log_weight(state, level), 0.0
+        options, here = neighbours(state), log_weight(state, level)
         if here == -math.inf:
             return state, here
-        for step in range(len(powers)):
+        for step in range(first, stop):
             total += gains[step] * here
             if picks[step] < 1 and len(options) > 0:
                 proposal = options[int(picks[step] * len(options))]
@@ -219,6 +224,6 @@ def _metropolis(neighbours: Any, log_weight: Any, count: Any) -> Callable[..., t
                         if count(options, proposal) != count(onward, state):
                             raise InputError(ONE_WAY)
                         state, options, here = proposal, onward, there
-        return state, total + gains[-1] * here
+        return state, total + gains[-1] * here * (stop == len(powers))
 
     return walk

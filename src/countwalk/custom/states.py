@@ -37,7 +37,7 @@ class StateProblem:
         return row[0]
 
 
-def listed(states: list[Hashable], log_weights: np.ndarray) -> Reduction:
+def listed(states: Iterable[Hashable], log_weights: np.ndarray) -> Reduction:
     """The exact solution of a problem whose states have all been listed."""
     rows = as_rows(states)
     if not log_weights.any():

@@ -9,6 +9,7 @@ import numpy as np
 
 from countwalk.custom.coordinates import Coordinates
 from countwalk.custom.metropolis import PYTHON_LANES, SEARCHES
+from countwalk.custom.pacing import Watch, paced
 from countwalk.custom.space import Space
 from countwalk.custom.states import StateProblem
 from countwalk.errors import InputError, TargetNotReached
@@ -26,6 +27,7 @@ class WeightedSet(StateProblem):
     `Metropolis`. Give the heaviest states that you know of as `starts`: the checks anneal back from them.
     """
 
+    _found: list[Hashable] | None = None
     _walk: "_PowerWalk | None" = None
 
     def __init__(
@@ -46,19 +48,23 @@ class WeightedSet(StateProblem):
         self._size, self._draw, self._space, self._starts = size, draw, space, starts
 
     def prepare(self, job: Job) -> None:
-        if self._walk is None:
+        if self._found is None:
             job.phase("searching")
-            self._walk = _PowerWalk(self._space, math.log(self._size), self._draw, self._peaks(job))
+            self._found = self._peaks(job)
+        self._walk = _PowerWalk(self._space, math.log(self._size), self._draw, self._found, job)
 
     def walk(self) -> "_PowerWalk":
-        self.prepare(Job())
-        assert self._walk is not None
-        return self._walk
+        """It heeds the deadline of the job that prepared it, so it is handed out only once."""
+        if self._walk is None:
+            self.prepare(Job())
+        walk, self._walk = self._walk, None
+        assert walk is not None
+        return walk
 
     def _peaks(self, job: Job) -> list[Hashable]:
         """The user's starts, and the landings of those and of uniform states."""
         space, random = self._space, np.random.default_rng(0)
-        draws = (self._draw(random) for _ in range(SEARCH_DRAWS))
+        draws = (self._draw(random) for _ in paced(range(SEARCH_DRAWS), job))
         feet = [*self._starts, *islice((state for state in draws if space.weigh(state) > -math.inf), 2 * SEARCHES)]
         if not feet:
             raise TargetNotReached(
@@ -74,9 +80,10 @@ class _PowerWalk:
     can_die = True
     pilot_sweeps = SEGMENTS
 
-    def __init__(self, space: Space, ln_size: float, draw: Callable[..., Hashable], peaks: list[Hashable]) -> None:
+    def __init__(self, space: Space, ln_size: float, draw: Callable, peaks: list[Hashable], job: Job) -> None:
         self._space, self.ln_start, self._draw, self._peaks = space, ln_size, draw, peaks
-        self._coordinates = Coordinates(peaks, space.weigh)
+        self._coordinates, self._watch = Coordinates(peaks, space.weigh, job), Watch(job)
+        self._ln_least = float(np.logaddexp.reduce([space.weigh(peak) for peak in paced(dict.fromkeys(peaks), job)]))
         self.lanes = max(PYTHON_LANES, len(peaks))  # so that every peak has a walk
         self.sweep_work = self.lanes * space.sweep * space.step_work
 
@@ -84,7 +91,7 @@ class _PowerWalk:
         return times
 
     def start(self, random: np.random.Generator) -> np.ndarray:
-        return np.fromiter((self._draw(random) for _ in range(self.lanes)), object)
+        return np.fromiter((self._draw(random) for _ in paced(range(self.lanes), self._watch.job)), object)
 
     def sweep(
         self,
@@ -99,13 +106,13 @@ class _PowerWalk:
         gains = np.diff(powers, prepend=levels[0], append=levels[-1])
         if backward:
             powers, gains = powers[::-1].copy(), gains[::-1].copy()
-        log_weights += self._space.move(state, powers, gains, Job(), random)
+        log_weights += self._space.move(state, powers, gains, self._watch.job, random)
 
     def heavy_states(self, random: np.random.Generator, job: Job) -> np.ndarray:
         return np.fromiter(self._peaks, object)[random.permutation(self.lanes) % len(self._peaks)]
 
     def ln_bounds(self) -> tuple[float, float]:
-        return float(np.logaddexp.reduce([self._space.weigh(peak) for peak in dict.fromkeys(self._peaks)])), math.inf
+        return self._ln_least, math.inf
 
     def distances(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         squares = (self._coordinates(first) - self._coordinates(second)) ** 2

@@ -61,9 +61,9 @@ class Naive(Method):
         return offer(problem, "superset") is not None
 
     def _start(self) -> Bounded:
-        superset = offer(self.problem, "superset")
-        assert superset is not None
-        self._bounded = Bounded(superset(), self.request, self.job)
+        """The same method each time, so that a tighter request goes on from its evidence."""
+        self._bounded = self._bounded or Bounded(offer(self.problem, "superset")(), self.request, self.job)
+        self._bounded.request = self.request
         return self._bounded
 
     def estimates(self) -> Iterator[Estimate]:

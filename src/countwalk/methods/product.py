@@ -10,20 +10,19 @@ a non-negative martingale. Ville's inequality then gives one end of an interval 
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from countwalk.errors import TargetNotReached
 from countwalk.methods.estimate import ROUNDING, Estimate, padded
 from countwalk.methods.method import Method
 from countwalk.methods.offers import offer
 from countwalk.methods.request import Request
-from countwalk.methods.sampling import Sampling
+from countwalk.methods.stages import Nesting, Stage, afford, closest, fill, fill_apart
 from countwalk.results.checks import Check, Guarantee
-from countwalk.runtime.job import SECOND, Stopped
+from countwalk.runtime.job import SECOND
 from countwalk.stats.shares import share_interval
 
 FIRST_HITS = 128  # at each stage in the first round: enough to plan the others
@@ -32,127 +31,97 @@ MARGIN = 1.05  # over the hits that seem enough, since one more round sets up ev
 TYPICAL_MISS = 1 / 8  # of a stage, before any sample is drawn; it affects only the cost
 MAX_TILT = 0.5  # s / k, which must stay below 1
 MAX_WORK = 600 * SECOND  # unless there is a deadline
-BARREN_WORK = 5 * SECOND  # a stage with no hit after this much is given up
-BLOCK_CELLS = 2**24  # entries of samples held at a time
+SETUP_WORK, BATCH_WORK = SECOND // 1000, 5 * SECOND  # a batch sets up its own sampler, so only a long stage is cut
 # Samplers that are not exact may be off by this share of the gap over all stages, but by no less than floats can
 # prove. A share of delta pays for the lower bounds on the shares that turn this distance into a relative error.
 TV_SHARE, LEAST_TV, FLOOR_DELTA = 1e-5, 1e-10, 0.02
+TV_SLACK = 100  # a tighter request keeps the samples so far while their distance is within this factor of its own
 GAMMA_ROUNDING = 4e-15  # relative to the largest of four values of ln Gamma: a few units in the last place of each
-WEAKEST_FIRST: tuple[Guarantee, ...] = ("empirical", "proven", "exact")
 
 
-@dataclass(frozen=True, eq=False)
-class Link:
-    """A set and a subset of it."""
+class Round(NamedTuple):
+    hits: int  # at each stage
+    misses: float  # the sum of 1 - share, as it seemed before the round
+    trials: np.ndarray  # the samples that each stage took
 
-    name: str
-    larger: Callable[[], Any]  # makes a problem that can be sampled
-    inside: Callable[[np.ndarray], np.ndarray]  # which rows of its samples lie in the subset
-
-
-@dataclass(frozen=True, eq=False)
-class Nesting:
-    """What `problem.nesting(job)` returns: links that lead from a set of known size to the problem's."""
-
-    ln_known: float
-    links: Sequence[Link]
-    rising: bool  # whether the known set is the smallest, so that the shares divide its size
-    sample_work: float  # of one sample, roughly
-
-
-@dataclass(frozen=True)
-class Stage:
-    """One ratio of a product."""
-
-    name: str
-    share: float  # the estimated size of the smaller set over that of the larger
-    hits: int
-    samples: int
-    sampler: str  # the method that drew the samples
-    guarantee: Guarantee  # of those samples
+    def power(self, gap: float) -> float:
+        return self.hits * min(MAX_TILT, gap / self.misses)
 
 
 class Product(Method):
+    """Asked again, it goes on from its rounds: their powers depend only on the request and on the rounds before."""
+
     name = "product"
     _nesting: Nesting | None = None
+    _sampling: Request | None = None  # what is asked of each stage's sampler
 
     @staticmethod
     def applies(problem: Any, sampling: bool) -> bool:
         return not sampling and offer(problem, "nesting") is not None
 
     def estimates(self) -> Iterator[Estimate]:
-        make = offer(self.problem, "nesting")
-        assert make is not None
-        nesting = self._nesting = make(self.job)
-        links, gap, delta = nesting.links, self.request.gap, self.request.delta
-        if not links:
+        nesting = self._nesting = self._nesting or offer(self.problem, "nesting")(self.job)
+        if not nesting.links:
             yield _known(nesting.ln_known)
             return
-        self._tv = max(LEAST_TV, TV_SHARE * gap / len(links))
-        self._checks: dict[str, Check] = {}
-        evidence = Evidence(delta * (1 - FLOOR_DELTA) / 2)
-        stages = [Stage(link.name, 1 - TYPICAL_MISS, 0, 0, "", "exact") for link in links]
-        floors = None
+        self._begin(nesting)
+        gap, evidence = self.request.gap, Evidence(self.request.delta * (1 - FLOOR_DELTA) / 2)
+        cap = MAX_WORK if self.job.budget == math.inf else math.inf
+        for past in self._rounds:
+            evidence.add(past.hits, past.trials, past.power(gap))
         while True:
-            shares = np.array([stage.share for stage in stages])
+            if self._rounds:
+                yield (estimate := self._estimate(evidence))
+                if estimate.gap <= gap:
+                    return
+            shares = np.array([stage.share for stage in self._stages])
             misses = float((1 - shares).sum()) + 1 / max(evidence.hits, FIRST_HITS)
             wanted = MARGIN * evidence.hits_needed(misses, gap)
-            self._afford(wanted * (1 / shares).sum() * nesting.sample_work)
+            afford(wanted * (1 / shares).sum() * nesting.sample_work, cap)
             hits = math.ceil(max(FIRST_HITS, min(wanted - evidence.hits, GROWTH * evidence.hits), evidence.hits / 8))
-            after = [self._sample(link, stage, hits) for link, stage in zip(links, stages, strict=True)]
-            trials = np.array([new.samples - old.samples for old, new in zip(stages, after, strict=True)], float)
-            evidence.add(hits, trials, hits * min(MAX_TILT, gap / misses))
-            stages = after
-            if floors is None:
-                floors = _floors(stages, delta * FLOOR_DELTA)
-            yield (estimate := self._estimate(stages, evidence, floors))
-            if estimate.gap <= gap:
-                return
+            self._rounds.append(latest := Round(hits, misses, self._sample(nesting, hits, cap)))
+            evidence.add(hits, latest.trials, latest.power(gap))
 
-    def _afford(self, work: float) -> None:
-        if work > MAX_WORK and self.job.budget == math.inf:
-            raise TargetNotReached(
-                f"the product estimator would take about {work / SECOND:,.0f} seconds of one core, which is past the "
-                "cap on work; try a larger eps, the method anneal, or a max_time, which lifts the cap"
-            )
+    def _begin(self, nesting: Nesting) -> None:
+        """Start afresh, unless the samples so far are good enough for the request."""
+        tv, last = max(LEAST_TV, TV_SHARE * self.request.gap / len(nesting.links)), self._sampling
+        if last is None or last.tv > TV_SLACK * tv or last.proven != self.request.proven:
+            self._sampling = Request("auto", self.request.proven, tv=tv)
+            self._stages = [Stage(link.name, 1 - TYPICAL_MISS, 0, 0, "", "exact") for link in nesting.links]
+            self._rounds: list[Round] = []
+            self._checks: list[Check] = []
 
-    def _sample(self, link: Link, stage: Stage, hits: int) -> Stage:
-        """The stage after so many more hits. What was drawn past the last of them is not looked at."""
-        assert self._nesting is not None
-        problem, request = link.larger(), Request("auto", self.request.proven, tv=self._tv)
-        found, drawn, most = stage.hits, stage.samples, max(1, BLOCK_CELLS // max(1, len(problem.labels)))
-        while (missing := stage.hits + hits - found) > 0:
-            per_hit = (drawn + 2) / (found + 1)
-            self._afford(drawn * self._nesting.sample_work)
-            if not found and drawn * self._nesting.sample_work > BARREN_WORK:
-                raise TargetNotReached(
-                    f"stage {link.name} saw no hit in {drawn:,} samples: its subset is empty or too small a share"
-                )
-            count = min(most, math.ceil(per_hit * (missing + 4 * math.sqrt(missing)) * (1 + (found + 1) ** -0.5)))
-            try:
-                samples = Sampling(
-                    problem, count if found else min(count, 8 * drawn + 2 * hits), request, self.job
-                ).run()
-            except TargetNotReached as refusal:
-                raise TargetNotReached(f"stage {link.name} cannot be sampled: {refusal}") from None
-            if not samples.reached:
-                raise Stopped
-            places = np.flatnonzero(link.inside(samples.rows))[:missing]
-            found, drawn = (
-                found + len(places),
-                drawn + (int(places[-1]) + 1 if len(places) == missing else len(samples)),
-            )
-            if WEAKEST_FIRST.index(samples.guarantee) <= WEAKEST_FIRST.index(stage.guarantee):
-                stage = replace(stage, sampler=samples.method, guarantee=samples.guarantee)
-            for check in samples.checks:
-                self._checks[check.name] = max(check, self._checks.get(check.name, check), key=_closeness)
-        return replace(stage, share=found / drawn, hits=found, samples=drawn)
+    def _sample(self, nesting: Nesting, hits: int, cap: float) -> np.ndarray:
+        """The samples that each stage takes for so many more hits. Waits add up, so a stage may be cut into parts."""
+        assert self._sampling is not None
+        job, stages, works = self.job, [*self._stages], [hits / s.share * nesting.sample_work for s in self._stages]
+        quotas = [
+            (number, (hits + part) // parts, stage.hits, stage.samples)
+            for number, (stage, work) in enumerate(zip(stages, works, strict=True))
+            for parts in [1 if nesting.chained else min(hits, math.ceil(work / BATCH_WORK) or 1)]
+            for part in range(parts)
+        ]
+        if nesting.chained:
+            tallies: Iterator = (fill(nesting, self._sampling, cap, quota, job) for quota in quotas)
+        else:
+            batch = partial(fill_apart, nesting, self._sampling, cap, job.budget)
+            tallies = job.share("stages", batch, quotas, SETUP_WORK + sum(works) / len(quotas))
+        job.phase("sampling the stages", sum(works))
+        for (number, quota, _, _), (samples, sampler, guarantee, checks) in zip(quotas, tallies, strict=True):
+            stages[number] = stages[number].after(quota, samples, sampler, guarantee)
+            self._checks = closest([*self._checks, *(Check(*check) for check in checks)])
+            job.tick(works[number] * quota / hits)
+        trials = [new.samples - old.samples for old, new in zip(self._stages, stages, strict=True)]
+        self._stages = stages
+        return np.array(trials, float)
 
-    def _estimate(self, stages: list[Stage], evidence: "Evidence", floors: np.ndarray) -> Estimate:
-        assert self._nesting is not None
+    def _estimate(self, evidence: "Evidence") -> Estimate:
+        assert self._nesting is not None and self._sampling is not None
+        stages, tv = self._stages, self._sampling.tv
         # A sampler within tv of its target has a chance of a hit within tv of the share, which is above floor - tv.
-        inexact = floors[np.array([stage.guarantee == "proven" for stage in stages], bool)] - self._tv
-        bias = -np.log1p(-self._tv / inexact).sum() if (inexact > self._tv).all() else math.inf
+        proven = np.array([stage.guarantee == "proven" for stage in stages], bool)
+        inexact = _floors(self._rounds[0], proven, self.request.delta * FLOOR_DELTA) - tv
+        bias = -np.log1p(-tv / inexact).sum() if (inexact > tv).all() else math.inf
         low, high = evidence.interval()
         low, high = low - bias - ROUNDING, min(0.0, high + bias + ROUNDING)
         ln = min(max(math.fsum(math.log(stage.share) for stage in stages), low), high)
@@ -161,7 +130,7 @@ class Product(Method):
         known = self._nesting.ln_known
         guarantee: Guarantee = "empirical" if any(stage.guarantee == "empirical" for stage in stages) else "proven"
         ends = padded(float(known + low), float(known + high))
-        return Estimate(float(known + ln), *ends, guarantee, tuple(self._checks.values()), stages=tuple(stages))
+        return Estimate(float(known + ln), *ends, guarantee, tuple(self._checks), stages=tuple(stages))
 
     def fallback(self) -> Estimate:
         if self._nesting is None:
@@ -205,12 +174,7 @@ def _known(ln: float) -> Estimate:
     return Estimate(ln, ln, ln, "exact", stages=(), value=0 if ln == -math.inf else None)
 
 
-def _floors(stages: list[Stage], delta: float) -> np.ndarray:
+def _floors(first: Round, chosen: np.ndarray, delta: float) -> np.ndarray:
     """Lower bounds on the chances of a hit. The k-th hit comes by sample T just when T samples hold k hits or more."""
-    return np.array(
-        [share_interval(np.array([stage.hits]), stage.samples, 2 * delta / len(stages))[0][0] for stage in stages]
-    )
-
-
-def _closeness(check: Check) -> float:
-    return check.statistic - check.limit
+    hits, each = np.array([first.hits]), 2 * delta / len(chosen)
+    return np.array([share_interval(hits, int(samples), each)[0][0] for samples in first.trials[chosen]])

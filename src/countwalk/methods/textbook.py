@@ -7,6 +7,7 @@ of the target, and that many steps are proven to be enough. Otherwise the length
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -71,17 +72,10 @@ class Textbook(Method):
         return sampling and offer(problem, "textbook_walk") is not None
 
     def blocks(self, n: int) -> Iterator[Block]:
-        make, job = offer(self.problem, "textbook_walk"), self.job
-        assert make is not None
-        walk: Stepper = make()
+        walk, job = cast(Stepper, offer(self.problem, "textbook_walk")()), self.job
         steps, guarantee, checks = self._length(walk)
         lanes, found, walked = min(walk.lanes, n), 0, 0
-
-        def batch(_: int, random: np.random.Generator) -> np.ndarray:
-            states = walk.starts(lanes)
-            walk.advance(states, steps, job, random)
-            return walk.members(states)
-
+        batch = partial(_ends, walk, lanes, steps)
         while found < n:
             batches, work = math.ceil((n - found) * (walked + 1) / (found + 1) / lanes), lanes * steps * walk.step_work
             if (walked / lanes + batches) * work > MAX_SAMPLING_WORK and job.budget == math.inf:
@@ -90,7 +84,7 @@ class Textbook(Method):
                     "cap on work; try fewer samples, or a max_time, which lifts the cap"
                 )
             job.phase("sampling", batches * work)
-            for rows in job.map(batch, range(batches), work):
+            for rows in job.share("textbook walks", batch, range(batches), work):
                 rows, walked = rows[: n - found], walked + lanes
                 found += len(rows)
                 if len(rows):
@@ -112,6 +106,12 @@ class Textbook(Method):
             )
         steps, checks = checked_steps(walk, self.job)
         return steps, "empirical", checks
+
+
+def _ends(walk: Stepper, lanes: int, steps: int, _: int, job: Job, random: np.random.Generator) -> np.ndarray:
+    states = walk.starts(lanes)
+    walk.advance(states, steps, job, random)
+    return walk.members(states)
 
 
 def proven_steps(listing: Listing, tv: float, work: float, job: Job) -> int:

@@ -59,6 +59,12 @@ class LiteralWeights:
         return LiteralWeights(self.values[rows], None if self.exact is None else self.exact[rows])
 
 
+def defined(literals: Literals, n_vars: int, weights: LiteralWeights | None) -> tuple:
+    """A formula as plain data."""
+    table = None if weights is None else weights.values if weights.exact is None else weights.exact.tolist()
+    return n_vars, literals.flat, literals.starts, table
+
+
 def as_literals(given: Any, n_vars: Any, group: str) -> tuple[Literals, int]:
     """Check the groups, which a message calls `group`, and their number of variables: by default, the highest named.
 

@@ -1,21 +1,19 @@
 """Runs foreign code in a process of its own, where it can be stopped, and where a crash cannot reach the caller."""
 
 import pickle
-import queue
 import subprocess
 import sys
 import tempfile
-import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from countwalk.runtime.job import POLL_SECONDS, Job
+from countwalk.runtime.job import Job
 
 LOG_TAIL = 2000  # bytes, enough for the last words of a crash
 _SCRIPT = str(Path(__file__).with_name("child_main.py"))
-_END = object()
 
 
 class ChildFailed(Exception):
@@ -27,29 +25,26 @@ class ChildFailed(Exception):
         self.log = log
 
 
-def in_child(function: Callable[..., Iterator[Any]], arguments: tuple[Any, ...], job: Job) -> Iterator[Any]:
-    """Yield what a generator function yields in a child. Its file is loaded on its own, apart from the package.
+def in_child(function: Callable[..., Any], arguments: tuple[Any, ...], job: Job) -> Any:
+    """What a function returns in a child. Its file is loaded on its own, apart from the package.
 
-    The child is killed when this generator ends, by a deadline, Ctrl-C or `close`. If this process dies first, a
-    second child kills it: C code that holds the GIL cannot watch for that itself.
+    The child is killed at a deadline or on Ctrl-C. If this process dies first, a second child kills it: C code that
+    holds the GIL cannot watch for that itself.
     """
     request = sys.path, function.__code__.co_filename, function.__name__, arguments
-    replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
     with ExitStack() as stack:
         log = stack.enter_context(tempfile.TemporaryFile())
         worker = stack.enter_context(_process(["-P", _SCRIPT], subprocess.PIPE, log))
         # The request is sent only once the guard stands, and without one the worker ends by itself.
         guard = stack.enter_context(_process(["-I", "-S", _SCRIPT, str(worker.pid)], subprocess.DEVNULL, log))
-        talker = threading.Thread(target=_talk, args=(worker, request, replies), daemon=True)
-        talker.start()
-        stack.callback(talker.join)
+        talker = stack.enter_context(ThreadPoolExecutor(1))
         stack.callback(worker.kill)
-        while (reply := _next(replies, job)) is not _END:
-            yield reply
+        reply = job.wait(talker.submit(_talk, worker, request))
         guard.kill()  # before the worker's number is given up
-        if status := worker.wait():
+        if (status := worker.wait()) or not reply:
             log.seek(max(0, log.seek(0, 2) - LOG_TAIL))
             raise ChildFailed(status, log.read().decode(errors="replace"))
+        return pickle.loads(reply)
 
 
 @contextmanager
@@ -61,20 +56,8 @@ def _process(options: list[str], output: int, log: IO[bytes]) -> Iterator[subpro
             process.kill()
 
 
-def _talk(worker: Any, request: Any, replies: queue.SimpleQueue) -> None:
-    """A broken pipe or message means that the worker has ended, and its status says how."""
-    try:
-        with suppress(OSError), worker.stdin:
-            pickle.dump(request, worker.stdin)
-        with suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                replies.put(pickle.load(worker.stdout))
-    finally:
-        replies.put(_END)
-
-
-def _next(replies: queue.SimpleQueue, job: Job) -> Any:
-    while True:
-        job.tick()
-        with suppress(queue.Empty):
-            return replies.get(timeout=POLL_SECONDS)
+def _talk(worker: Any, request: Any) -> bytes:
+    """A broken pipe means that the worker has ended, and its status says how."""
+    with suppress(OSError), worker.stdin:
+        pickle.dump(request, worker.stdin)
+    return worker.stdout.read()

@@ -6,20 +6,19 @@ import sys
 
 
 def work() -> None:
-    """Read a request, and write each reply. Whatever the foreign code prints goes to standard error."""
+    """Read a request, and write the reply. Whatever the foreign code prints goes to standard error."""
     import importlib.util
     import pickle
 
-    replies = os.fdopen(os.dup(1), "wb")
+    reply = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     sys.path[:], path, name, arguments = pickle.load(sys.stdin.buffer)
     spec = importlib.util.spec_from_file_location("task", path)
     assert spec is not None and spec.loader is not None
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
-    for reply in getattr(module, name)(*arguments):
-        pickle.dump(reply, replies)
-        replies.flush()
+    pickle.dump(getattr(module, name)(*arguments), reply)
+    reply.flush()
     os._exit(0)  # freeing a solver's memory can take seconds
 
 

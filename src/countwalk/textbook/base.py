@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from countwalk.api import Seed, open_job
+from countwalk.methods.opening import Seed, open_job
 from countwalk.methods.request import check_integer
 from countwalk.runtime.job import Job
 

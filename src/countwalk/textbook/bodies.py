@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from countwalk.methods.naive import Superset
-from countwalk.methods.product import Link, Nesting
+from countwalk.methods.stages import Link, Nesting
 from countwalk.problems.convex_body.balls import Ball, check_enclosed, unit_ball
 from countwalk.problems.convex_body.membership import Membership
 from countwalk.problems.convex_body.trials import COORDINATE_WORK, OVERSIZE, POINT_WORK, HitOrMiss

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from countwalk.errors import TargetNotReached
-from countwalk.methods.product import Link, Nesting
 from countwalk.methods.sampling import CELL_WORK
+from countwalk.methods.stages import Link, Nesting
 from countwalk.problems.graph import Graph, Network
 from countwalk.runtime.job import Job
 

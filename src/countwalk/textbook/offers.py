@@ -1,5 +1,6 @@
-"""The textbook's algorithms for each of the package's problems. `methods.offers` looks them up here."""
+"""The textbook's algorithms for each of the package's problems, so that a problem need not know them."""
 
+import copy
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
@@ -36,6 +37,17 @@ OFFERS = {
         "Polytope": "bodies.superset",
     },
 }
+CAPABILITIES = {"textbook": "textbook_walk", "product": "nesting", "naive": "superset"}  # what each method asks for
+
+
+def equipped(problem: Any, method: str) -> Any:
+    """The problem, or if it is one of ours and the method is the textbook's, a copy that offers what that needs."""
+    capability = CAPABILITIES.get(method)
+    if capability is None or hasattr(problem, capability) or (make := attached(problem, capability)) is None:
+        return problem
+    problem = copy.copy(problem)
+    setattr(problem, capability, make)
+    return problem
 
 
 def attached(problem: Any, capability: str) -> Callable[..., Any] | None:

@@ -9,7 +9,6 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
 from typing import Any
 
 Clauses = list[list[int]]
@@ -23,14 +22,14 @@ CANARY, CANARY_VARIABLES, CANARY_COUNT = [[1, 2], [-1, -2], [3, 4], [3, -4], [5,
 _DROPPED = re.compile(rb"total empties now: (\d+)")
 
 
-def ganak(clauses: Clauses, n_vars: int, shown: list[int], seed: int) -> Iterator[int]:
+def ganak(clauses: Clauses, n_vars: int, shown: list[int], seed: int) -> int:
     import pyganak  # type: ignore[import-not-found]
 
     sys.set_int_max_str_digits(0)  # the count is converted from decimal digits
-    yield _loaded(pyganak.Counter(seed=seed), *_anchored(clauses, n_vars, shown)).count()
+    return _loaded(pyganak.Counter(seed=seed), *_anchored(clauses, n_vars, shown)).count()
 
 
-def weighted_ganak(clauses: Clauses, n_vars: int, shown: list[int], seed: int, weights: list) -> Iterator[float]:
+def weighted_ganak(clauses: Clauses, n_vars: int, shown: list[int], seed: int, weights: list) -> float:
     """The logarithm of the weighted count.
 
     Ganak works with a wide exponent and returns a float, which may be 0 or infinity. So more variables that must be
@@ -41,8 +40,7 @@ def weighted_ganak(clauses: Clauses, n_vars: int, shown: list[int], seed: int, w
 
     pairs = [weights[variable - 1] for variable in shown]
     if [0, 0] in pairs:
-        yield -math.inf
-        return
+        return -math.inf
     # A count that is not zero lies between 2^low and 2^high.
     low = math.floor(math.fsum(math.log2(min(filter(None, pair))) for pair in pairs)) - 1
     high = math.ceil(math.fsum(math.log2(sum(pair)) for pair in pairs)) + 1
@@ -63,21 +61,18 @@ def weighted_ganak(clauses: Clauses, n_vars: int, shown: list[int], seed: int, w
         elif count < 2.0 ** -(FLOAT_BITS + 1):
             high = shift - FLOAT_BITS - 1
         else:
-            yield math.log(count) + shift * math.log(2)
-            return
+            return math.log(count) + shift * math.log(2)
         shift = (low + high) // 2
     if count:
         raise ArithmeticError(f"Ganak's weighted count is {count} at every scale")
-    yield -math.inf
+    return -math.inf
 
 
-def approxmc(
-    clauses: Clauses, n_vars: int, shown: list[int], seed: int, eps: float, delta: float
-) -> Iterator[tuple[int, bool]]:
+def approxmc(clauses: Clauses, n_vars: int, shown: list[int], seed: int, eps: float, delta: float) -> tuple[int, bool]:
     """The estimate, and whether it came from listing every model."""
     if _approxmc(CANARY, CANARY_VARIABLES, [*range(1, CANARY_VARIABLES + 1)], seed, 0.8, 0.2)[0] != CANARY_COUNT:
         raise RuntimeError("this pyapproxmc miscounts a known formula; install version 4.4.2")
-    yield _approxmc(clauses, n_vars, shown, seed, eps, delta)
+    return _approxmc(clauses, n_vars, shown, seed, eps, delta)
 
 
 def _approxmc(clauses: Clauses, n_vars: int, shown: list[int], seed: int, eps: float, delta: float) -> tuple[int, bool]:
@@ -95,21 +90,28 @@ def _approxmc(clauses: Clauses, n_vars: int, shown: list[int], seed: int, eps: f
     return cell << (hashes + max(totals, default=0)), hashes == 0
 
 
-def unigen(clauses: Clauses, n_vars: int, shown: list[int], seed: int, n: int) -> Iterator[tuple[bytes, int, bool]]:
-    """Blocks of samples: a byte for each shown variable of each, how many, and whether every model was listed."""
+def unigen(
+    clauses: Clauses, n_vars: int, shown: list[int], seed: int, n: int, count: tuple[int, int] | None
+) -> tuple[bytearray, int, tuple[int, int]]:
+    """A byte for each shown variable of each sample, their number, and the rough count, which may be passed on."""
     import pyunigen  # type: ignore[import-not-found]
 
     clauses, variables = _anchored(clauses, n_vars, shown)
-    known: dict[str, tuple[int, int]] = {}
-    size = BLOCK
-    while n > 0:
+    cells, missing = bytearray(), n
+    while count is None or missing > 0:
         sampler = pyunigen.Sampler(seed=seed, multisample=False)
         for clause in clauses:
             sampler.add_clause(clause)
-        cell, hashes, models = sampler.sample(num=min(size, n), sampling_set=variables, **known)
-        known, listed = {"cell_hash_count": (cell, hashes)}, cell << hashes <= MAX_LISTED
-        yield b"".join(bytes(literal > 0 for literal in model[:-1]) for model in models), len(models), listed
-        n, seed, size = n - len(models), (seed + 1) % 2**32, LISTED_BLOCK if listed else BLOCK
+        size = LISTED_BLOCK if count and lists_all(count) else BLOCK
+        known = {"cell_hash_count": count} if count else {}
+        cell, hashes, models = sampler.sample(num=min(size, missing), sampling_set=variables, **known)
+        cells.extend(literal > 0 for model in models[:missing] for literal in model[:-1])
+        count, missing, seed = (cell, hashes), missing - len(models), (seed + 1) % 2**32
+    return cells, n, count
+
+
+def lists_all(count: tuple[int, int]) -> bool:
+    return count[0] << count[1] <= MAX_LISTED
 
 
 def _anchored(clauses: Clauses, n_vars: int, shown: list[int]) -> tuple[Clauses, list[int]]:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from functools import partial
 from importlib.util import find_spec
+from itertools import chain
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -15,7 +16,7 @@ from countwalk.methods.request import Request
 from countwalk.methods.solver import calls
 from countwalk.results.checks import Check
 from countwalk.runtime.child import ChildFailed, in_child
-from countwalk.runtime.job import Job
+from countwalk.runtime.job import SECOND, Job
 
 INSTALL = 'pip install "countwalk[sat]"'
 TITLES = {"ganak": "Ganak", "approxmc": "ApproxMC", "unigen": "UniGen"}
@@ -27,6 +28,8 @@ PIVOT = 9.84  # ApproxMC's cells hold about PIVOT * (1 + 1 / eps)^2 models
 MIN_EPS, MAX_EPS = 1e-3, 2.0  # of ApproxMC: below, a cell holds over 10^7 models; above, it gains little
 UNIGEN_TOLERANCE = 16.0  # what its source states for its kappa of 0.638
 UNIGEN_TV = UNIGEN_TOLERANCE / (1 + UNIGEN_TOLERANCE)  # each model keeps 1 / (1 + tolerance) of its chance
+UNIGEN_BATCH = 32  # samples: enough to repay the start of a process, and few to lose at a deadline
+CALL_WORK = SECOND  # a guess: no solver's time can be forecast
 UNSATISFIABLE = "The input formula is unsatisfiable"  # UniGen's last words
 
 
@@ -69,10 +72,10 @@ class Solver(Method):
         elif not collision.passed:
             raise Declined(f"Ganak hashes, and may be wrong with a chance of {COLLISION_CHANCE:.1g}; raise delta")
         elif weights is None:
-            (count,) = self._call(calls.ganak, formula)
+            count = self._ask(calls.ganak, formula)
             yield Estimate(_ln(count), _ln(count), _ln(count), "proven", (collision,), value=count)
         else:
-            (ln,) = self._call(calls.weighted_ganak, formula, weights.tolist())
+            ln = self._ask(calls.weighted_ganak, formula, weights.tolist())
             slack = ROUNDING + WEIGHT_ROUNDING * len(weights)
             low, high = padded(ln - slack, ln + slack) if ln > -math.inf else (ln, ln)
             yield Estimate(ln, low, high, "proven", (collision,), value=None if ln > -math.inf else 0)
@@ -88,18 +91,16 @@ class Solver(Method):
             )
         limit = 1.0 if request.tv == Request.tv else request.tv  # the default is for samples that have a proof
         distance = Check("UniGen's bound on total variation", UNIGEN_TV, limit, "its tolerance is too wide")
-        with closing(self._call(calls.unigen, formula, n)) as replies:
-            for cells, drawn, listed in replies:
-                rows = np.frombuffer(bytearray(cells), np.uint8).reshape(drawn, len(formula[2]))
-                if listed:
-                    yield Block(rows, "exact")
-                elif request.proven or not distance.passed:
-                    raise Declined(
-                        f"UniGen may be off by a factor of {1 + UNIGEN_TOLERANCE:g} in a model's chance, so it meets "
-                        f"no proof and no tv below {UNIGEN_TV:.4f}; ask for neither, or try the method exact"
-                    )
-                else:
-                    yield Block(rows, "empirical", (distance,), {"tolerance": UNIGEN_TOLERANCE})
+        for rows, listed in self._drawn(formula, n):
+            if listed:
+                yield Block(rows, "exact")
+            elif request.proven or not distance.passed:
+                raise Declined(
+                    f"UniGen may be off by a factor of {1 + UNIGEN_TOLERANCE:g} in a model's chance, so it meets "
+                    f"no proof and no tv below {UNIGEN_TV:.4f}; ask for neither, or try the method exact"
+                )
+            else:
+                yield Block(rows, "empirical", (distance,), {"tolerance": UNIGEN_TOLERANCE})
 
     def fallback(self) -> Estimate:
         high = self.problem.ln_assignments()
@@ -111,22 +112,43 @@ class Solver(Method):
         if self.request.eps < MIN_EPS:
             raise Declined(f"ApproxMC cannot reach an eps below {MIN_EPS:g}; raise it, or use the method ganak")
         rounding = -math.log1p(-1 / (PIVOT * (1 + 1 / math.expm1(gap)) ** 2))
-        ((count, listed),) = self._call(calls.approxmc, formula, math.expm1(gap - rounding), self.request.delta)
+        count, listed = self._ask(calls.approxmc, formula, math.expm1(gap - rounding), self.request.delta)
         ln = _ln(count)
         return Estimate(ln, ln, ln, "exact", value=count) if listed else Estimate(ln, ln - gap, ln + gap, "proven")
 
-    def _call(self, function: Callable[..., Iterator[Any]], formula: list[Any], *more: Any) -> Any:
+    def _ask(self, function: Callable[..., Any], formula: list[Any], *more: Any) -> Any:
+        """A solver's whole answer, as one batch, which a checkpoint keeps."""
+        (answer,) = self._answers(function, formula, [more])
+        return answer
+
+    def _answers(self, function: Callable[..., Any], formula: list[Any], items: list[tuple]) -> Iterator[Any]:
         title = TITLES[self.name]
         if find_spec(f"py{self.name}") is None:
             need = "the formula is beyond the exact method, and" if self.request.method == "auto" else "this method"
             raise Declined(f"{need} needs {title}, of the sat extra; run: {INSTALL}")
         self.job.phase(f"running {title}")
-        try:
-            yield from in_child(function, (*formula, int(self.job.random().integers(2**32)), *more), self.job)
-        except ChildFailed as failure:
-            if UNSATISFIABLE in failure.log:
-                raise InputError("the formula has no model, so there is nothing to sample") from None
-            raise TargetNotReached(f"{title} ended with {failure}; check its memory, or try another method") from None
+        return self.job.share(title, partial(_solve, title, function, formula), items, CALL_WORK)
+
+    def _drawn(self, formula: list[Any], n: int) -> Iterator[tuple[np.ndarray, bool]]:
+        """Blocks of rows, and whether every model was listed. The first finds the count that the others need."""
+        cells, drawn, count = self._ask(calls.unigen, formula, min(n, calls.BLOCK), None)
+        listed = calls.lists_all(count)
+        size = calls.LISTED_BLOCK if listed else UNIGEN_BATCH
+        items = [(min(size, n - first), tuple(count)) for first in range(drawn, n, size)]
+        for block, length, _ in chain([(cells, drawn, count)], self._answers(calls.unigen, formula, items)):
+            yield block.reshape(length, len(formula[2])), listed
+
+
+def _solve(
+    title: str, function: Callable[..., Any], formula: list[Any], more: tuple, job: Job, random: np.random.Generator
+) -> Any:
+    try:
+        answer = in_child(function, (*formula, int(random.integers(2**32)), *more), job)
+    except ChildFailed as failure:
+        if UNSATISFIABLE in failure.log:
+            raise InputError("the formula has no model, so there is nothing to sample") from None
+        raise TargetNotReached(f"{title} ended with {failure}; check its memory, or try another method") from None
+    return (np.frombuffer(answer[0], np.uint8), *answer[1:]) if function is calls.unigen else answer
 
 
 def _ln(count: int) -> float:

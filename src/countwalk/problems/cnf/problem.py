@@ -14,7 +14,7 @@ from countwalk.methods.exact import Reduction
 from countwalk.problems.cnf.branching import branch, simplify
 from countwalk.problems.cnf.factors import NoModel, Progress, is_exact, occurring
 from countwalk.problems.cnf.ordering import LITERAL_WORK
-from countwalk.problems.literals import Literals, LiteralWeights, as_literals, as_weights
+from countwalk.problems.literals import Literals, LiteralWeights, as_literals, as_weights, defined
 from countwalk.problems.programme.arithmetic import product
 from countwalk.problems.programme.budget import Budget
 from countwalk.results.samples import Samples
@@ -64,6 +64,9 @@ class CNF:
         weighted = "" if self.weights is None else ", weighted"
         projected = "" if self.shown.all() else f", projected on {self.shown.sum():,}"
         return f"<CNF of {len(self.clauses):,} clauses in {self.n_vars:,} variables{projected}{weighted}>"
+
+    def definition(self) -> tuple:
+        return "cnf", *defined(self.clauses, self.n_vars, self.weights), self.shown
 
     @cached_property
     def labels(self) -> Sequence[int]:

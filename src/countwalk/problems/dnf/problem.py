@@ -10,7 +10,7 @@ from countwalk.methods.bounded import Trials
 from countwalk.methods.exact import Reduction
 from countwalk.problems.dnf.formula import Formula
 from countwalk.problems.dnf.solution import OpenTerms
-from countwalk.problems.literals import as_literals, as_weights
+from countwalk.problems.literals import as_literals, as_weights, defined
 from countwalk.runtime.job import Job
 
 
@@ -34,6 +34,9 @@ class DNF:
 
     def __repr__(self) -> str:
         return f"<DNF of {self.n_vars:,} variables and {len(self.terms):,} terms>"
+
+    def definition(self) -> tuple:
+        return "dnf", *defined(self.terms, self.n_vars, self.weights)
 
     def member(self, row: np.ndarray) -> list[int]:
         """A signed literal for each variable."""

@@ -41,6 +41,9 @@ class Knapsack:
     def __repr__(self) -> str:
         return f"<Knapsack of {len(self.labels):,} items and {len(self.capacities):,} constraints>"
 
+    def definition(self) -> tuple:
+        return "knapsack", self.weights, self.capacities
+
     def member(self, row: np.ndarray) -> set[Hashable]:
         return {self.labels[item] for item in np.flatnonzero(row).tolist()}
 

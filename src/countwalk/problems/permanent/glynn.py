@@ -1,11 +1,14 @@
 """Glynn's formula: the permanent is the mean, over signs d with d[0] = 1, of prod_i d[i] prod_j sum_i d[i] A[i, j].
 
-The rows are cut into three groups, each with a table of its signed sums. A term then costs one addition and one
-multiplication per column, and no error builds up from term to term as it does along a Gray code.
+The rows are cut into three groups, each with a table of its signed sums, and the signs of any further rows name a
+batch. A term then costs one addition and one multiplication per column, and no error builds up from term to term as it
+does along a Gray code.
 """
 
+import itertools
 import math
-from itertools import islice
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +25,7 @@ from countwalk.runtime.vectors import join, load, spread, store
 
 INNER_ROWS = 7  # their table stays in the first cache
 MIDDLE_ROWS = 13  # so that a call of the kernel takes about a millisecond
+OUTER_ROWS = 5  # so that a batch takes many times as long as making its tables
 LANES = 4 * lanes.WORDS  # four products at a time hide the latency of each
 FACTOR_WORK, REDUCTION_WORK, SETUP_WORK = 0.03, 0.2, 200_000
 MAX_ERROR = 1e-7  # relative: a sum is given up if n roundings of each term, all one way, would exceed this
@@ -42,9 +46,9 @@ def permanent(support: Support, budget: Budget) -> tuple[float, int | None]:
     group = max(1, min(n, int(residues.FACTOR_BITS * math.log(2) / (ln_sums.max() + 1e-9))))
     budget.spend(needed * (SETUP_WORK + (FACTOR_WORK + REDUCTION_WORK / group) * factors))
     matrix, found = np.zeros((n, n), np.int64), []
-    for prime in islice(residues.primes(), needed):
+    for prime in itertools.islice(residues.primes(), needed):
         matrix[places] = residues.centred(exact, prime)
-        total = sum(int(sums[0].astype(np.int64).sum()) for sums in _signed_sums(matrix, prime, group, budget.job))
+        total = sum(int(part) for part, _ in _signed_sums(matrix, prime, group, budget.job))
         found.append((total * pow(2, 1 - n, prime), prime))
     value = residues.combine(found)
     return math.log(value) - support.ln_denominator, value
@@ -52,28 +56,34 @@ def permanent(support: Support, budget: Budget) -> tuple[float, int | None]:
 
 def real_permanent(matrix: np.ndarray, job: Job) -> float:
     """Terms cancel least if the matrix is doubly stochastic."""
-    total, magnitude = map(math.fsum, np.hstack(_signed_sums(matrix, 0, len(matrix), job)))
+    total, magnitude = map(math.fsum, zip(*_signed_sums(matrix, 0, len(matrix), job), strict=True))
     if not len(matrix) * np.finfo(float).eps * magnitude < MAX_ERROR * total:
         raise TooCostly
     return total / 2 ** (len(matrix) - 1)
 
 
-def _signed_sums(matrix: np.ndarray, prime: int, group: int, job: Job) -> list[np.ndarray]:
+def _signed_sums(matrix: np.ndarray, prime: int, group: int, job: Job) -> Iterator[tuple[float, float]]:
     """Partial sums of the terms, and of their magnitudes. With a prime, `group` factors multiply without rounding."""
-    n = len(matrix)
-    inner_rows, middle_rows, outer_rows = np.split(matrix[1:], [INNER_ROWS, INNER_ROWS + MIDDLE_ROWS])
+    work = FACTOR_WORK * len(matrix) * 2.0 ** min(len(matrix) - 1, INNER_ROWS + MIDDLE_ROWS + OUTER_ROWS)
+    signs = itertools.product((1, -1), repeat=max(0, len(matrix) - 1 - INNER_ROWS - MIDDLE_ROWS - OUTER_ROWS))
+    return job.share("signed sums", partial(_signed_sum, matrix, prime, group), signs, work)
+
+
+def _signed_sum(
+    matrix: np.ndarray, prime: int, group: int, signs: tuple[int, ...], job: Job, _: np.random.Generator
+) -> tuple[float, float]:
+    """The sum of the terms in which the last rows have these signs, an integer if there is a prime, and of sizes."""
+    n, ends = len(matrix), np.cumsum([INNER_ROWS, MIDDLE_ROWS, OUTER_ROWS])
+    inner_rows, middle_rows, outer_rows, last_rows = np.split(matrix[1:], ends)
     (inner, inner_signs), (middle, middle_signs) = _table(inner_rows, 0, prime), _table(middle_rows, 0, prime)
     inner = lanes.copy(np.vstack([inner_signs, inner.T]).reshape(n + 1, -1, LANES).transpose(1, 0, 2))
-
-    def batch(outer: tuple[np.ndarray, float], _: np.random.Generator) -> np.ndarray:
-        sums = np.empty((2, LANES))
-        _add_terms(inner, middle, middle_signs, outer[0], float(prime), group, sums)
-        sums[0] *= outer[1]
+    outer, outer_signs = _table(outer_rows, sum(map(np.multiply, signs, last_rows), matrix[0]), prime)
+    sums = np.empty((len(outer), 2, LANES))
+    for row, row_sums in zip(outer, sums, strict=True):
+        _add_terms(inner, middle, middle_signs, row, float(prime), group, row_sums)
         job.tick()
-        return sums
-
-    outers = zip(*_table(outer_rows, matrix[0], prime), strict=True)
-    return list(job.map(batch, outers, FACTOR_WORK * middle.size * 2**INNER_ROWS))
+    terms = (sums[:, 0] * outer_signs[:, None] * math.prod(signs)).ravel().tolist()
+    return sum(map(int, terms)) if prime else math.fsum(terms), float(sums[:, 1].sum())
 
 
 def _table(rows: np.ndarray, base: Any, prime: int) -> tuple[np.ndarray, np.ndarray]:

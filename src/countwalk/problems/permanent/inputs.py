@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational, Real
@@ -32,10 +32,11 @@ class Entries:
 
 
 def as_entries(source: Any) -> Entries:
-    """The entries of an array, nested lists, a SciPy sparse matrix or a pandas frame."""
+    """The entries of an array, nested lists, a SciPy sparse matrix or a pandas frame, row by row."""
     if isinstance(source, Entries):
         _check_shape((len(source.row_labels), len(source.column_labels)), len(source.values))
-        return source
+        order = (source.rows.astype(np.int64) * len(source.row_labels) + source.columns).argsort(kind="stable")
+        return replace(source, rows=source.rows[order], columns=source.columns[order], values=source.values[order])
     # An object of these libraries cannot exist before they are imported, and importing them is slow.
     sparse, pandas = sys.modules.get("scipy.sparse"), sys.modules.get("pandas")
     if sparse and sparse.issparse(source):
@@ -83,6 +84,16 @@ def positive_weights(entries: Entries) -> tuple[np.ndarray, Weights, int]:
         raise _refusal(entries, int(good.argmin()))
     positive = values > 0
     return positive, *_weights(values[positive])
+
+
+def plain_weights(weights: Weights) -> Any:
+    """The weights as plain data. Logarithms differ between machines, so they stand only for what floats cut off."""
+    if weights.exact is None:
+        return weights.values, weights.ln[
+            (weights.values < sys.float_info.min) | (weights.values == sys.float_info.max)
+        ]
+    fits = weights.exact.max(initial=0) <= np.iinfo(np.int64).max
+    return weights.exact.astype(np.int64) if fits else weights.exact.tolist()
 
 
 def unit_weights(size: int) -> Weights:

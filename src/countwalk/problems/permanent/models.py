@@ -2,8 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
-from functools import cached_property
+from collections.abc import Callable, Hashable
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from countwalk.methods.exact import Reduction
 from countwalk.methods.method import Declined
 from countwalk.problems.graph import Graph, as_graph
 from countwalk.problems.permanent import exact
-from countwalk.problems.permanent.inputs import as_entries, positive_weights, unit_weights
+from countwalk.problems.permanent.inputs import as_entries, plain_weights, positive_weights, unit_weights
 from countwalk.problems.permanent.samples import Assignments
 from countwalk.problems.permanent.support import Support, find_support
 from countwalk.runtime.job import Job
@@ -28,13 +28,11 @@ MAX_ESTIMATED_VERTICES = 100_000  # ordering them takes time quadratic in their 
 
 class _Pairings(ABC):
     _ordered: "Ordered | None" = None
+    # Rows of samples, from the partner of each vertex. It travels to workers, so it holds none of the user's labels.
+    _rows: Callable[[np.ndarray], np.ndarray]
 
     @abstractmethod
     def _support(self, job: Job) -> Support | None: ...
-
-    @abstractmethod
-    def _rows(self, mates: np.ndarray) -> np.ndarray:
-        """Rows of samples, from the partner of each vertex."""
 
     def reduce(self, work: float, job: Job, sampling: bool) -> Reduction:
         support = self._support(job)
@@ -80,13 +78,10 @@ class _Remainder(_Pairings):
     """The components that were not solved exactly."""
 
     def __init__(self, support: Support) -> None:
-        self._given = support
+        self._given, self._rows = support, np.asarray
 
     def _support(self, job: Job) -> Support:
         return self._given
-
-    def _rows(self, mates: np.ndarray) -> np.ndarray:
-        return mates
 
 
 class Permanent(_Pairings):
@@ -107,16 +102,16 @@ class Permanent(_Pairings):
         self.labels, self.column_labels = entries.row_labels, entries.column_labels
         positive, self._weights, self._denominator = positive_weights(entries)
         edges = np.column_stack([entries.rows[positive], entries.columns[positive] + len(self.labels)])
-        self._graph = Graph(range(2 * len(self.labels)), edges.astype(np.int32))
+        self._graph, self._rows = Graph(range(2 * len(self.labels)), edges.astype(np.int32)), _columns
+
+    def definition(self) -> tuple:
+        return "permanent", len(self.labels), self._graph.edges, plain_weights(self._weights), self._denominator
 
     def member(self, row: np.ndarray) -> list[Hashable]:
         return [self.column_labels[column] for column in row.tolist()]
 
     def _support(self, job: Job) -> Support | None:
         return find_support(self._graph, self._weights, self._denominator, job)
-
-    def _rows(self, mates: np.ndarray) -> np.ndarray:
-        return mates[:, : len(self.labels)] - np.int32(len(self.labels))
 
     def __repr__(self) -> str:
         return f"<Permanent of a matrix with {len(self.labels):,} rows and {len(self._graph.edges):,} positive entries>"
@@ -134,6 +129,10 @@ class PerfectMatchings(_Pairings):
 
     def __init__(self, graph: Any) -> None:
         self.graph = as_graph(graph)
+        self._rows = partial(_matched, self.graph.edges)
+
+    def definition(self) -> tuple:
+        return "perfect matchings", len(self.graph), self.graph.edges
 
     @cached_property
     def labels(self) -> list[tuple[Hashable, Hashable]]:
@@ -144,13 +143,20 @@ class PerfectMatchings(_Pairings):
         return {labels[edge] for edge in np.flatnonzero(row).tolist()}
 
     def _support(self, job: Job) -> Support | None:
-        return find_support(self.graph, unit_weights(len(self.graph.edges)), 1, job)
-
-    def _rows(self, mates: np.ndarray) -> np.ndarray:
-        return (mates[:, self.graph.edges[:, 0]] == self.graph.edges[:, 1]).view(np.uint8)
+        graph = Graph(range(len(self.graph)), self.graph.edges)
+        return find_support(graph, unit_weights(len(graph.edges)), 1, job)
 
     def __repr__(self) -> str:
         return f"<PerfectMatchings of a graph with {len(self.graph):,} vertices and {len(self.graph.edges):,} edges>"
+
+
+def _columns(mates: np.ndarray) -> np.ndarray:
+    size = mates.shape[1] // 2
+    return mates[:, :size] - np.int32(size)
+
+
+def _matched(edges: np.ndarray, mates: np.ndarray) -> np.ndarray:
+    return (mates[:, edges[:, 0]] == edges[:, 1]).view(np.uint8)
 
 
 def _nothing_to_sample(n: int, rows: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
