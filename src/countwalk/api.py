@@ -2,27 +2,22 @@
 
 import math
 import os
-import secrets
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
-
-import numpy as np
 
 from countwalk.errors import InputError
 from countwalk.kinds import KINDS
 from countwalk.methods.counting import Counting
-from countwalk.methods.request import Request, check_integer, check_number
+from countwalk.methods.opening import Seed, open_job
+from countwalk.methods.request import Request, check_integer
 from countwalk.methods.sampling import Sampling
 from countwalk.results.count import Result
 from countwalk.results.samples import Samples
 from countwalk.runtime.job import Job
-from countwalk.runtime.progress import is_watched
-
-Seed = int | np.random.Generator | np.random.SeedSequence | np.random.BitGenerator | None
-
-SEED_BITS = 52  # a seed that we choose survives a reader that takes JSON numbers as floats
-MAX_WORKERS = 4096
+from countwalk.textbook.offers import equipped
 
 
 def read(kind: str, path: str | os.PathLike, **options: Any) -> Any:
@@ -49,7 +44,10 @@ def count(
     method: str = "auto",
     rng: Seed = None,
     workers: int | None = None,
+    device: str = "auto",
+    executor: Any = None,
     max_time: float | None = None,
+    checkpoint: str | os.PathLike | None = None,
     progress: bool | None = None,
 ) -> Result:
     """Count the members of a set, or sum their weights, to within a factor 1 + eps with probability 1 - delta.
@@ -58,11 +56,16 @@ def count(
     one; `proven=True` refuses the last. The same `rng` gives the same result with any number of `workers` (threads).
     After `max_time` seconds the result is the wider interval so far, with `reached` false.
 
+    `device` is "auto", "cpu" or "cuda". `executor` is a `concurrent.futures` executor, a Dask client or the address of
+    a Dask scheduler, and does not change the result. The file `checkpoint` keeps the work as it is done: the same call
+    resumes from it, and a call with a smaller eps goes on from it.
+
     Raises `InputError` for bad input, and `TargetNotReached` when no answer of that quality can be given.
     """
     request = Request(method, proven, eps, delta)
-    with open_job(rng, workers, max_time, progress) as job:
-        return Counting(problem, request, job).run()
+    settings = {"command": "count", "method": method, "proven": bool(proven), "delta": float(delta)}
+    with _job(problem, settings, checkpoint, rng, workers, max_time, progress, device, executor) as job:
+        return Counting(equipped(problem, method), request, job).run()
 
 
 def volume(body: Any, *, growth: float | None = None, **options: Any) -> Result:
@@ -83,7 +86,10 @@ def sample(
     method: str = "auto",
     rng: Seed = None,
     workers: int | None = None,
+    device: str = "auto",
+    executor: Any = None,
     max_time: float | None = None,
+    checkpoint: str | os.PathLike | None = None,
     progress: bool | None = None,
 ) -> Samples:
     """Draw n independent members of a set, each with a chance in proportion to its weight.
@@ -95,8 +101,10 @@ def sample(
     """
     check_integer("the number of samples", n, 1, math.inf)
     request = Request(method, proven, tv=tv)
-    with open_job(rng, workers, max_time, progress) as job:
-        return Sampling(_as_problem(problem, growth), int(n), request, job).run()
+    problem = _as_problem(problem, growth)
+    settings = {"command": "sample", "method": method, "proven": bool(proven), "tv": float(tv), "n": int(n)}
+    with _job(problem, settings, checkpoint, rng, workers, max_time, progress, device, executor) as job:
+        return Sampling(equipped(problem, method), int(n), request, job).run()
 
 
 def _as_problem(given: Any, growth: float | None) -> Any:
@@ -111,15 +119,11 @@ def _as_problem(given: Any, growth: float | None) -> Any:
     return given
 
 
-def open_job(rng: Any, workers: int | None, max_time: float | None, progress: bool | None) -> Job:
-    if workers is None:
-        workers = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    check_integer("workers", workers, 1, MAX_WORKERS)
-    if max_time is not None and max_time != math.inf:
-        check_number("max_time", max_time, 0, math.inf)
-    if rng is None:
-        rng = secrets.randbits(SEED_BITS)
-    elif isinstance(rng, np.random.Generator | np.random.SeedSequence | np.random.BitGenerator):
-        rng = np.random.default_rng(rng).integers(2**SEED_BITS)
-    check_integer("the seed", rng, 0, math.inf)
-    return Job(int(rng), int(workers), max_time, is_watched() if progress is None else progress)
+@contextmanager
+def _job(problem: Any, settings: dict[str, Any], checkpoint: Any, rng: Seed, *options: Any) -> Iterator[Job]:
+    with open_job(rng, *options) as job:
+        if checkpoint is not None:
+            from countwalk.methods.resuming import resume
+
+            resume(job, checkpoint, problem, settings if rng is None else settings | {"seed": job.seed})
+        yield job

@@ -1,6 +1,9 @@
 """The command line: arguments in, text out. Nothing heavy is imported until a command runs."""
 
 import gc
+import os
+import sys
+import threading
 
 from countwalk.cli.commands import app
 
@@ -10,5 +13,11 @@ def main() -> None:
     gc.set_threshold(200_000)
     try:
         app(prog_name="countwalk")
+    except SystemExit as leaving:
+        if any(thread.name == "countwalk-aside" for thread in threading.enumerate()):
+            # A foreign call was abandoned at a stop, and the interpreter would wait for it.
+            sys.stdout.flush()
+            os._exit(int(leaving.code or 0))
+        raise
     finally:
         gc.freeze()

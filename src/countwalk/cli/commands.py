@@ -12,7 +12,7 @@ import typer
 import countwalk as cw
 from countwalk.cli import report
 from countwalk.kinds import KINDS
-from countwalk.methods.request import METHODS, MIN_CHANCE, Request, check_number
+from countwalk.methods.request import DEVICES, METHODS, MIN_CHANCE, Request, check_number
 from countwalk.results.text import printable
 
 BAD_INPUT, NOT_REACHED, INTERRUPTED = 2, 3, 130
@@ -27,6 +27,7 @@ app = typer.Typer(
 
 Kinds = StrEnum("Kinds", {name: name for name in KINDS if name != "chain"})  # type: ignore[misc]
 Methods = StrEnum("Methods", {name: name for name in METHODS})  # type: ignore[misc]
+Devices = StrEnum("Devices", {name: name for name in DEVICES})  # type: ignore[misc]
 
 Kind = Annotated[Kinds, typer.Argument(metavar="KIND", case_sensitive=False, help="What the members are.")]
 File = Annotated[str, typer.Argument(metavar="FILE", help="It may be compressed; - is standard input.")]
@@ -45,6 +46,11 @@ Proven = Annotated[bool, typer.Option("--proven", help="Give an exact or proven 
 Method = Annotated[Methods, typer.Option(case_sensitive=False, help="sandwich is proven, and anneal is empirical.")]
 Seed = Annotated[int | None, typer.Option(help="The same seed gives the same answer on any number of threads.")]
 Workers = Annotated[int | None, typer.Option(help="Threads.  [default: all]")]
+Device = Annotated[Devices, typer.Option(case_sensitive=False, help="auto uses a GPU where the job repays it.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the batches on this Dask cluster.")]
+Checkpoint = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Keep the work there, to resume or to go on to a smaller eps.")
+]
 MaxTime = Annotated[float | None, typer.Option(metavar="SECONDS", help="Stop then, and print what there is.")]
 Progress = Annotated[bool | None, typer.Option(help="Show a bar on long work.  [default: on a terminal]")]
 Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw the result, as .png, .svg or .pdf.")]
@@ -82,7 +88,10 @@ def count(
     method: Method = Methods("auto"),  # noqa: B008
     seed: Seed = None,
     workers: Workers = None,
+    device: Device = Devices("auto"),  # noqa: B008
+    scheduler: Scheduler = None,
     max_time: MaxTime = None,
+    checkpoint: Checkpoint = None,
     format: Format = None,
     header: Header = None,
     progress: Progress = None,
@@ -90,18 +99,19 @@ def count(
     json: Json = False,
 ) -> None:
     """Count the members of a set, with an interval."""
+    options: Any = {"rng": seed, "workers": workers, "device": device.value, "executor": scheduler}
+    options |= {"max_time": max_time, "checkpoint": checkpoint, "progress": progress}
 
     def work() -> Any:
         Request(method.value, proven, eps, delta)  # a bad option is reported before a large file is read
         problem = cw.read(kind.value, file, format=format, header=header, fugacity=fugacity, capacity=capacity)
-        options: Any = {"rng": seed, "workers": workers, "max_time": max_time, "progress": progress}
         return cw.count(problem, eps=eps, delta=delta, proven=proven, method=method.value, **options)
 
     _run(
         work,
         lambda result: print(report.count_json(result) if json else report.count_text(result)),
         plot,
-        [file, fugacity],
+        [file, fugacity, checkpoint],
     )
 
 
@@ -115,7 +125,10 @@ def volume(
     method: Method = Methods("auto"),  # noqa: B008
     seed: Seed = None,
     workers: Workers = None,
+    device: Device = Devices("auto"),  # noqa: B008
+    scheduler: Scheduler = None,
     max_time: MaxTime = None,
+    checkpoint: Checkpoint = None,
     format: Format = None,
     header: Header = None,
     progress: Progress = None,
@@ -123,18 +136,19 @@ def volume(
     json: Json = False,
 ) -> None:
     """Measure a polytope, with an interval."""
+    options: Any = {"rng": seed, "workers": workers, "device": device.value, "executor": scheduler}
+    options |= {"max_time": max_time, "checkpoint": checkpoint, "progress": progress}
 
     def work() -> Any:
         Request(method.value, proven, eps, delta)
         problem = cw.read("polytope", file, format=format, header=header, growth=growth)
-        options: Any = {"rng": seed, "workers": workers, "max_time": max_time, "progress": progress}
         return cw.volume(problem, eps=eps, delta=delta, proven=proven, method=method.value, **options)
 
     _run(
         work,
         lambda result: print(report.count_json(result) if json else report.count_text(result, "volume")),
         plot,
-        [file],
+        [file, checkpoint],
     )
 
 
@@ -157,7 +171,10 @@ def sample(
     method: Method = Methods("auto"),  # noqa: B008
     seed: Seed = None,
     workers: Workers = None,
+    device: Device = Devices("auto"),  # noqa: B008
+    scheduler: Scheduler = None,
     max_time: MaxTime = None,
+    checkpoint: Checkpoint = None,
     format: Format = None,
     header: Header = None,
     progress: Progress = None,
@@ -167,13 +184,15 @@ def sample(
     """Draw random members of a set."""
     from countwalk.cli import output as writing
 
+    options: Any = {"rng": seed, "workers": workers, "device": device.value, "executor": scheduler}
+    options |= {"max_time": max_time, "checkpoint": checkpoint, "progress": progress}
+
     def work() -> Any:
         Request(method.value, proven, tv=tv)
         if output is not None:
-            writing.check_target(output, [file, fugacity])
+            writing.check_target(output, [file, fugacity, checkpoint])
         own = {"fugacity": fugacity, "capacity": capacity, "growth": growth}
         problem = cw.read(kind.value, file, format=format, header=header, **own)
-        options: Any = {"rng": seed, "workers": workers, "max_time": max_time, "progress": progress}
         return cw.sample(problem, n, tv=tv, proven=proven, method=method.value, **options)
 
     def show(samples: Any) -> None:
@@ -188,7 +207,7 @@ def sample(
             writing.write_text(samples, sys.stdout)
         _say(report.samples_text(samples))
 
-    _run(work, show, plot, [file, fugacity, output])
+    _run(work, show, plot, [file, fugacity, output, checkpoint])
 
 
 @app.command()

@@ -27,6 +27,7 @@ INEXACT_METHODS = (
     Entry(("textbook",), "textbook", "Textbook"),
 )
 METHODS = ("auto", "exact", *(name for entry in INEXACT_METHODS for name in entry.names))
+DEVICES = ("auto", "cpu", "cuda")
 MIN_EPS = 1e-7  # well above the rounding of sums of logarithms, and far below what any walk can afford
 MIN_CHANCE = 1e-100
 

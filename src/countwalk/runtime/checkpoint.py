@@ -1,0 +1,147 @@
+"""The outcomes of a run's batches, in an SQLite file. docs/scaling.md gives the format.
+
+A seed fixes every decision, so a resumed run asks for the same batches in the same order. Those that are stored are
+handed back, and the rest are drawn from the streams that they would have had. No batch is dropped for having been
+slow, and the answer is that of a run that was never stopped.
+"""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+from zipfile import BadZipFile
+
+from countwalk.errors import InputError
+from countwalk.runtime import plain
+
+APPLICATION = int.from_bytes(b"cwlk")
+FORMAT = 1
+SAVE_SECONDS = 0.5  # a save waits for the disk
+TABLES = (
+    "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    "CREATE TABLE outcomes (series TEXT, number INTEGER, data BLOB NOT NULL, PRIMARY KEY (series, number))",
+)
+
+
+class Checkpoint:
+    """Holds the file's lock until it is closed. Each save is one transaction, so a kill leaves the last one whole."""
+
+    def __init__(self, path: str | os.PathLike) -> None:
+        self.path = os.fspath(path)
+        self.replaying = True  # until a batch has to be drawn
+        self._trail, self._saved = "", time.monotonic()
+        with self._reported():
+            self._database = sqlite3.connect(os.path.abspath(self.path), timeout=0, check_same_thread=False)
+        try:
+            self._open()
+        except BaseException:
+            self._database.close()
+            raise
+
+    def _open(self) -> None:
+        self._execute("PRAGMA locking_mode = EXCLUSIVE")
+        self._execute("BEGIN EXCLUSIVE")
+        application, version = (self._execute(f"PRAGMA {name}")[0] for name in ("application_id", "user_version"))
+        if application == 0 and self._execute("SELECT 1 FROM sqlite_master") is None:
+            for statement in (f"PRAGMA application_id = {APPLICATION}", f"PRAGMA user_version = {FORMAT}", *TABLES):
+                self._execute(statement)
+        elif application != APPLICATION:
+            raise InputError(f"{self.path}: not a countwalk checkpoint; choose another name")
+        elif version != FORMAT:
+            raise InputError(f"{self.path}: has format {version}, and this countwalk reads {FORMAT}; upgrade countwalk")
+
+    def setting(self, name: str, default: Any) -> Any:
+        """The stored value. If there is none, `default` becomes it."""
+        self._execute("INSERT OR IGNORE INTO settings VALUES (?, ?)", name, json.dumps(default))
+        with self._reported():
+            return json.loads(self._execute("SELECT value FROM settings WHERE name = ?", name)[0])
+
+    def change(self, name: str, value: Any) -> None:
+        self._execute("REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
+
+    def series(self, *description: Any) -> "Series":
+        """The run's next batches. Their key covers all before them, so a run that takes another turn finds none."""
+        self._trail = plain.digest((self._trail, description))[:32]
+        return Series(self, self._trail)
+
+    def named(self, name: str) -> "Series":
+        return Series(self, name)
+
+    def keep(self, name: str, make: Callable[[], Any]) -> Any:
+        series = self.named(name)
+        if series.has_next():
+            return series.read()
+        made = series.add(make())
+        self.save()
+        return made
+
+    def holds(self, series: str, number: int) -> bool:
+        return self._execute("SELECT 1 FROM outcomes WHERE series = ? AND number = ?", series, number) is not None
+
+    def read(self, series: str, number: int) -> Any:
+        (data,) = self._execute("SELECT data FROM outcomes WHERE series = ? AND number = ?", series, number)
+        with self._reported():
+            return plain.loads(data)
+
+    def write(self, series: str, number: int, outcome: Any) -> None:
+        self._execute("REPLACE INTO outcomes VALUES (?, ?, ?)", series, number, plain.dumps(outcome))
+        self.save_if_due()
+
+    def save_if_due(self) -> None:
+        if time.monotonic() > self._saved + SAVE_SECONDS:
+            self.save()
+
+    def save(self) -> None:
+        if self._database.in_transaction:
+            with self._reported():
+                self._database.commit()
+            self._saved = time.monotonic()
+
+    def close(self) -> None:
+        try:
+            self.save()
+        finally:
+            self._database.close()
+
+    def _execute(self, statement: str, *values: Any) -> Any:
+        with self._reported():
+            return self._database.execute(statement, values).fetchone()
+
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, BadZipFile, ValueError, KeyError, EOFError) as error:
+            cause = _CAUSES.get(getattr(error, "sqlite_errorname", "SQLITE_CORRUPT"), f"cannot be used: {error}")
+            raise InputError(f"{self.path}: {cause}") from None
+
+
+_CAUSES = {
+    "SQLITE_BUSY": "another run is using this checkpoint; wait for it, or choose another name",
+    "SQLITE_NOTADB": "not a countwalk checkpoint; choose another name",
+    "SQLITE_CANTOPEN": "cannot be opened; name a file in a folder that exists and is writable",
+    "SQLITE_CORRUPT": "the checkpoint is damaged; use a copy, or start a new one",
+}
+
+
+class Series:
+    """The outcomes of like batches, first the stored ones and then new ones, in order."""
+
+    def __init__(self, checkpoint: Checkpoint, key: str) -> None:
+        self._checkpoint, self._key, self._number = checkpoint, key, 0
+
+    def has_next(self) -> bool:
+        return self._checkpoint.holds(self._key, self._number)
+
+    def read(self) -> Any:
+        self._number += 1
+        return self._checkpoint.read(self._key, self._number - 1)
+
+    def add(self, outcome: Any) -> Any:
+        self._checkpoint.replaying = False
+        self._checkpoint.write(self._key, self._number, outcome)
+        self._number += 1
+        return outcome
