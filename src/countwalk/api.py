@@ -1,12 +1,11 @@
 """`read`, `count`, `volume` and `sample`."""
 
-import math
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from countwalk.errors import InputError
 from countwalk.kinds import KINDS
@@ -18,6 +17,11 @@ from countwalk.results.count import Result
 from countwalk.results.samples import Samples
 from countwalk.runtime.job import Job
 from countwalk.textbook.offers import equipped
+
+if TYPE_CHECKING:
+    from countwalk.writing.streams import Stream
+
+MAX_SAMPLES = 10**15  # more than any disk holds, and still exact as a float
 
 
 def read(kind: str, path: str | os.PathLike, **options: Any) -> Any:
@@ -80,6 +84,7 @@ def sample(
     problem: Any,
     n: int = 1,
     *,
+    output: "str | os.PathLike | Stream | None" = None,
     tv: float = 0.01,
     growth: float | None = None,
     proven: bool = False,
@@ -98,13 +103,29 @@ def sample(
     `tv` is the total variation distance that samples which are not exact may knowingly give away.
     Perfect samples that beat a close `max_time` are biased by at most the chance that they would not have.
     A `cobra.Model` is sampled in net fluxes, above the share `growth` of its best growth if that is given.
+
+    With `output`, a .csv, .npy or .txt file, the samples are written as they are drawn and are not kept. The record
+    still has their guarantee, ess and marginals. A file that exists is replaced only by all n samples; those of a run
+    that is cut short go beside it, and the record's `path` says where.
     """
-    check_integer("the number of samples", n, 1, math.inf)
+    check_integer("the number of samples", n, 1, MAX_SAMPLES)
     request = Request(method, proven, tv=tv)
+    stream = None if output is None else _as_stream(output, checkpoint)
     problem = _as_problem(problem, growth)
     settings = {"command": "sample", "method": method, "proven": bool(proven), "tv": float(tv), "n": int(n)}
-    with _job(problem, settings, checkpoint, rng, workers, max_time, progress, device, executor) as job:
-        return Sampling(equipped(problem, method), int(n), request, job).run()
+    with (
+        _job(problem, settings, checkpoint, rng, workers, max_time, progress, device, executor) as job,
+        nullcontext() if stream is None else stream.during(job),
+    ):
+        return Sampling(equipped(problem, method), int(n), request, job, stream).run()
+
+
+def _as_stream(output: Any, checkpoint: str | os.PathLike | None) -> "Stream":
+    from countwalk.writing.streams import File, Stream
+
+    if not isinstance(output, str | os.PathLike | Stream):
+        raise InputError(f"output must be the name of a file, not {type(output).__name__}")
+    return output if isinstance(output, Stream) else File(output, [checkpoint])
 
 
 def _as_problem(given: Any, growth: float | None) -> Any:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import countwalk as cw
-from countwalk.cli import report
+from countwalk.cli import report, stdout
 from countwalk.kinds import KINDS
 from countwalk.methods.request import DEVICES, METHODS, MIN_CHANCE, Request, check_number
 from countwalk.results.text import printable
@@ -182,30 +182,28 @@ def sample(
     json: Json = False,
 ) -> None:
     """Draw random members of a set."""
-    from countwalk.cli import output as writing
+    from countwalk.cli import output as printing
 
+    printed = output is None and not marginals
+    if printed and progress is None and sys.stdout.isatty():
+        progress = False  # a bar would overwrite the samples
     options: Any = {"rng": seed, "workers": workers, "device": device.value, "executor": scheduler}
     options |= {"max_time": max_time, "checkpoint": checkpoint, "progress": progress}
 
     def work() -> Any:
         Request(method.value, proven, tv=tv)
-        if output is not None:
-            writing.check_target(output, [file, fugacity, checkpoint])
+        stream = printing.stream_for(output, [file, fugacity, checkpoint], marginals, json)
         own = {"fugacity": fugacity, "capacity": capacity, "growth": growth}
         problem = cw.read(kind.value, file, format=format, header=header, **own)
-        return cw.sample(problem, n, tv=tv, proven=proven, method=method.value, **options)
+        return cw.sample(problem, n, output=stream, tv=tv, proven=proven, method=method.value, **options)
 
     def show(samples: Any) -> None:
-        if output is not None and len(samples):
-            writing.save(samples, output)
         if json:
-            print(report.samples_json(samples, with_members=output is None and not marginals))
+            printing.print_json(samples, with_members=printed)
             return
+        _say(printing.summary(samples))
         if marginals and len(samples):
-            writing.write_marginals(samples.marginals(), sys.stdout)
-        elif output is None:
-            writing.write_text(samples, sys.stdout)
-        _say(report.samples_text(samples))
+            printing.print_marginals(samples)
 
     _run(work, show, plot, [file, fugacity, output, checkpoint])
 
@@ -258,13 +256,16 @@ def _run(
         except KeyboardInterrupt as interrupt:
             status, message, outcome = INTERRUPTED, "interrupted", getattr(interrupt, "partial", None)
         if outcome is not None:
-            show(outcome)
+            with stdout.guarded():
+                show(outcome)
             if plot is not None and status == 0:
                 cw.plots.save(outcome, plot, **drawing)
     except cw.InputError as error:
         status, message = BAD_INPUT, f"error: {error}"
     except KeyboardInterrupt:
         status, message = INTERRUPTED, "interrupted"
+    except stdout.ReaderLeft:
+        pass
     if message is not None:
         _say(message)
     raise typer.Exit(status)

@@ -1,78 +1,93 @@
-"""Samples and marginals as files."""
+"""What the command `sample` prints. Samples go out as they are drawn, and the rest once they all have."""
 
-import csv
 import json
-from collections.abc import Hashable
-from functools import cache, lru_cache
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 import numpy as np
 
-from countwalk.results.samples import Marginals, Samples
-from countwalk.runtime.files import check_writable, draft_of
+from countwalk.cli import report
+from countwalk.cli.stdout import emit
+from countwalk.errors import InputError
+from countwalk.results.points import Points
+from countwalk.results.samples import Samples, steps
+from countwalk.runtime.job import Job
+from countwalk.writing.forms import Text
+from countwalk.writing.lines import member_lines, number_lines, spelled
+from countwalk.writing.marginals import marginals_csv
+from countwalk.writing.streams import File, Pipe, Stream
+from countwalk.writing.words import json_values
 
-SUFFIXES = (".csv", ".npy", ".txt")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")  # a spreadsheet would run a cell that begins so
-EDGE_JOIN = "--"
-REMEMBERED_WORDS = 2**20  # labels recur, and coordinates do not
-
-
-def check_target(path: Path, inputs: list[str | None]) -> None:
-    check_writable(path, SUFFIXES, inputs)
-
-
-def save(samples: Samples, path: Path) -> None:
-    suffix = path.suffix.lower()
-    with draft_of(path) as draft:
-        if suffix == ".npy":
-            with draft.open("wb") as binary:
-                np.save(binary, samples.rows)
-        else:
-            with draft.open("w", encoding="utf-8", newline="") as text:
-                (write_csv if suffix == ".csv" else write_text)(samples, text)
+SAMPLES_KEY = b'{"samples":['
 
 
-def write_text(samples: Samples, stream: TextIO) -> None:
-    """A line of labels for each sample."""
-    word = lru_cache(REMEMBERED_WORDS, typed=True)(_word)
-    for member in samples.listed():
-        stream.write(" ".join(map(word, member)) + "\n")
+def stream_for(output: Path | None, inputs: list[Any], marginals: bool, as_json: bool) -> Stream:
+    if output is not None:
+        return File(output, inputs)
+    return Stream() if marginals else Pipe(emit, _JsonLists if as_json else Text)
 
 
-def write_csv(samples: Samples, stream: TextIO) -> None:
-    writer, (columns, rows) = csv.writer(stream, lineterminator="\n"), samples.table()
-    writer.writerow(map(_cell, columns))
-    rows, cell = iter(rows), cache(_cell)
-    for first in rows:  # every row holds the same kinds of cell, and numbers need no care
-        numbers = all(isinstance(item, int | float) for item in first)
-        writer.writerows(row if numbers else map(cell, row) for row in chain([first], rows))
+def print_json(samples: Samples, with_members: bool) -> None:
+    """One object. If it has the members, they have been printed already, as its first field."""
+    opening = b"{" if not with_members else b"]," if len(samples) else SAMPLES_KEY + b"],"
+    for part in chain([opening], _json_fields(samples), [b"}\n"]):
+        emit(part)
 
 
-def write_marginals(marginals: Marginals, stream: TextIO) -> None:
-    """A row for each label. A label with a distribution has a row for each column of a matrix, or each rank from 1."""
-    writer, spread = csv.writer(stream, lineterminator="\n"), marginals.mean.ndim == 2
-    columns = getattr(marginals, "columns", None)
-    writer.writerow(["label", *["rank" if columns is None else "column"] * spread, "mean", "error", "low", "high"])
-    figures = np.stack([marginals.mean, marginals.error, marginals.low, marginals.high], axis=-1)
-    for label, rows in zip(marginals.labels, figures, strict=True):
-        for place, row in enumerate(np.atleast_2d(rows).tolist()):
-            where = place + 1 if columns is None else _cell(columns[place])
-            writer.writerow([_cell(label), *[where] * spread, *(f"{figure:.10g}" for figure in row)])
+def print_marginals(samples: Samples) -> None:
+    for part in marginals_csv(samples.marginals()):
+        emit(part)
 
 
-def _word(label: Hashable) -> str:
-    """A label that could be taken for several, or could drive a terminal, is quoted as in JSON."""
-    if isinstance(label, tuple):
-        return EDGE_JOIN.join(map(_word, label))
-    text = str(label)
-    plain = text and text.isprintable() and not any(mark in text for mark in (" ", '"', EDGE_JOIN))
-    return text if plain else json.dumps(text, ensure_ascii=not text.isprintable())
+def summary(samples: Samples) -> str:
+    rhat = f"R-hat {samples.rhat:.3f}, " if isinstance(samples, Points) and samples.rhats is not None else ""
+    return (
+        f"{len(samples):,} sample{'s' * (len(samples) != 1)}{f' in {samples.path}' if samples.path else ''}, "
+        f"effective sample size {samples.ess:,.0f}, {rhat}guarantee {samples.guarantee}, method {samples.method}, "
+        f"seed {samples.seed}, {samples.seconds:.3g} s"
+    )
 
 
-def _cell(label: Any) -> Any:
-    if isinstance(label, int):
-        return label
-    text = _word(label) if isinstance(label, tuple) or not str(label).isprintable() else str(label)
-    return f"'{text}" if text.startswith(FORMULA_STARTS) else text
+class _JsonLists:
+    """The start of the object, and a list for each sample."""
+
+    def __init__(self, first: Samples, job: Job) -> None:
+        self._lines, self._begun = member_lines(first, json_values, b",", job), False
+
+    def opening(self, count: int) -> bytes:
+        return SAMPLES_KEY
+
+    def body(self, piece: Samples) -> bytes:
+        comma, self._begun = b"," * self._begun, True
+        return comma + _lists(self._lines(piece))
+
+
+def _json_fields(samples: Samples) -> Iterator[bytes]:
+    names = ("guarantee", "method", "seed", "ess", *["rhat"] * isinstance(samples, Points), "seconds", "reached")
+    fields = {"n": len(samples), **{name: getattr(samples, name) for name in names}}
+    fields |= {"path": samples.path and str(samples.path), "checks": report._checks(samples.checks)}
+    yield report._dumps(fields)[1:-1].encode()
+    yield b', "labels": [' + b",".join(spelled(samples.problem.labels, json_values, Job())) + b'], "marginals": '
+    try:
+        marginals = samples.marginals()
+    except InputError:  # too few samples for an error bar, or too large a table: the rest still goes out
+        yield b"null"
+        return
+    yield b'{"delta": ' + json.dumps(marginals.delta).encode()
+    for name in ("mean", "error", "low", "high"):
+        yield f', "{name}": ['.encode()
+        yield from _json_items(getattr(marginals, name))
+        yield b"]"
+    yield b"}"
+
+
+def _json_items(array: np.ndarray) -> Iterator[bytes]:
+    for number, rows in enumerate(steps(array if array.ndim == 2 else array[:, None])):
+        lines = number_lines(rows, b",")
+        yield b"," * (number > 0) + (_lists(lines) if array.ndim == 2 else lines[:-1].replace(b"\n", b","))
+
+
+def _lists(lines: bytes) -> bytes:
+    return b"[" + lines[:-1].replace(b"\n", b"],[") + b"]"

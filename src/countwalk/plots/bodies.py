@@ -26,7 +26,7 @@ def points(samples: Points, ax: "Axes | None" = None, *, coordinates: Sequence[H
     """
     expect(samples, Points, "samples of a polytope or a convex body")
     source, labels = described(samples), list(samples.problem.labels)
-    rows = samples.rows[some_of(len(samples), MAX_POINTS)]
+    rows = samples.held[some_of(len(samples.held), MAX_POINTS)]
     columns = _widest(rows) if coordinates is None else _named(labels, coordinates)
     ax, shown = axes(ax), rows[:, columns]
     names = [f"x[{labels[column]}]" if isinstance(labels[column], int) else name(labels[column]) for column in columns]

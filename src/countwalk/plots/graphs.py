@@ -48,7 +48,7 @@ def sample(
             f"this has {len(graph):,} and {len(graph.edges):,}"
         )
     places = lattice_places(graph.labels, graph.edges) if pos is None else given_places(graph.labels, pos)
-    ax, chosen = axes(ax), samples.rows[index].astype(bool)
+    ax, chosen = axes(ax), (samples.rows[index] if index else samples.held[0]).astype(bool)
     drawing = Drawing(ax, layout(len(graph), graph.edges) if places is None else places)
     named = len(graph) <= MAX_NAMED_VERTICES
     if isinstance(samples.problem, IndependentSets):

@@ -21,7 +21,7 @@ from countwalk.plots.canvas import (
     some_of,
     titled,
 )
-from countwalk.problems.linear_extensions.samples import Orders
+from countwalk.problems.linear_extensions.samples import Orders, ranks_in
 from countwalk.results.points import Points
 from countwalk.results.samples import Marginals, Samples
 
@@ -89,7 +89,7 @@ def ranks(orders: Orders, ax: "Axes | None" = None) -> "Figure":
     A small order gets the whole table of probabilities, and a large one each element's quantiles.
     """
     expect(orders, Orders, "samples of linear extensions")
-    source, count = described(orders), orders.rows.shape[1]
+    source, count = described(orders), orders.held.shape[1]
     if count == 0:
         raise InputError("the order is empty, so there are no ranks to draw")
     ax = axes(ax)
@@ -99,7 +99,7 @@ def ranks(orders: Orders, ax: "Axes | None" = None) -> "Figure":
         return titled(ax, "Distribution of ranks", f"{source}, {accuracy}")
 
     shown = some_of(count, MAX_BARS)
-    places = orders.ranks[:MAX_RANK_SAMPLES, shown] + 1.0
+    places = ranks_in(orders.held[:MAX_RANK_SAMPLES])[:, shown] + 1.0
     quantiles = np.quantile(places, [0.05, 0.25, 0.5, 0.75, 0.95], axis=0)
     quantiles, rows = quantiles[:, np.argsort(quantiles[2])], np.arange(len(shown))
     for tail, alpha, label in ((0, 0.3, "90% of samples"), (1, 0.9, "50% of samples")):
@@ -110,7 +110,8 @@ def ranks(orders: Orders, ax: "Axes | None" = None) -> "Figure":
     ax.set(xlabel="rank", ylabel="elements, by median rank", xlim=(1, count), ylim=(len(shown) - 1, 0))
     legend_below(ax, 3)
     subset = [f"a random {len(shown):,} of the {count:,} elements"] if len(shown) < count else []
-    return titled(ax, "Distribution of ranks", source, *subset)
+    used = f"; the first {len(places):,} used" * (len(places) < len(orders))
+    return titled(ax, "Distribution of ranks", source + used, *subset)
 
 
 def _name_columns(ax: "Axes", problem: Any) -> None:

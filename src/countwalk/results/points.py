@@ -1,12 +1,14 @@
 """Random points of a body."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from countwalk.errors import InputError
-from countwalk.results.samples import Marginals, Samples
+from countwalk.results.samples import Marginals, Samples, check_delta, steps
+from countwalk.results.tallies import Moments
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,12 +21,12 @@ class Points(Samples):
 
     @property
     def ess_by_coordinate(self) -> np.ndarray:
-        return len(self) * (np.ones(self.rows.shape[1]) if self.efficiency is None else self.efficiency)
+        return len(self) * (np.ones(self.held.shape[1]) if self.efficiency is None else self.efficiency)
 
     @property
     def rhat_by_coordinate(self) -> np.ndarray:
         """Split R-hat, which is near 1 when the chains agree."""
-        return np.ones(self.rows.shape[1]) if self.rhats is None else self.rhats
+        return np.ones(self.held.shape[1]) if self.rhats is None else self.rhats
 
     @property
     def ess(self) -> float:
@@ -40,14 +42,20 @@ class Points(Samples):
         """The mean of each coordinate, with Student's interval for its effective sample size."""
         from scipy.special import stdtrit
 
-        if not 0 < delta < 1:
-            raise InputError(f"delta must lie strictly between 0 and 1, not {delta}")
+        check_delta(delta)
         if len(self) < 2:
             raise InputError("an error bar needs at least two samples")
-        offsets, effective = self.rows - self.rows[0], self.ess_by_coordinate
-        mean, error = self.rows[0] + offsets.mean(axis=0), offsets.std(axis=0, ddof=1) / np.sqrt(effective)
+        moments, effective = self.tally(), self.ess_by_coordinate
+        mean, error = moments.mean, np.sqrt(moments.squares / (len(self) - 1) / effective)
         reach = -stdtrit(np.maximum(effective - 1, 1), delta / 2) * error
         return Marginals(self.problem.labels, mean, error, mean - reach, mean + reach, delta)
+
+    def new_tally(self) -> Moments:
+        return Moments(self.held.shape[1])
+
+    def __iter__(self) -> Iterator[list[float]]:
+        for rows in steps(self.rows):
+            yield from rows.tolist()
 
     def columns(self) -> dict[Any, np.ndarray]:
         """Each coordinate's values under its name, as `pandas.DataFrame` takes them."""

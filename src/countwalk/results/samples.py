@@ -1,14 +1,28 @@
 """Random members of a set, and the probabilities that they estimate."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
 from countwalk.errors import InputError
 from countwalk.results.checks import Check, Guarantee
+from countwalk.results.tallies import Sums, Tally
 from countwalk.stats.shares import share_interval
+
+STEP_CELLS = 2**18  # entries that are tallied or written at a time: they stay in the cache, and take milliseconds
+
+
+def steps(rows: np.ndarray) -> Iterator[np.ndarray]:
+    length = max(1, STEP_CELLS // max(1, rows.shape[1]))
+    return (rows[first : first + length] for first in range(0, len(rows), length))
+
+
+def check_delta(delta: float) -> None:
+    if not 0 < delta < 1:
+        raise InputError(f"delta must lie strictly between 0 and 1, not {delta}")
 
 
 class Labelled(Protocol):
@@ -37,8 +51,7 @@ class Marginals:
 
     @classmethod
     def from_hits(cls, labels: Sequence[Hashable], hits: np.ndarray, trials: int, delta: float) -> "Marginals":
-        if not 0 < delta < 1:
-            raise InputError(f"delta must lie strictly between 0 and 1, not {delta}")
+        check_delta(delta)
         if trials == 0:
             raise InputError("there are no samples to estimate from")
         smoothed = (hits + 1) / (trials + 2)
@@ -52,18 +65,42 @@ class Marginals:
         return f"<Marginals of {len(self.labels):,} labels, standard error at most {self.error.max(initial=0):.2g}>"
 
 
+@dataclass(frozen=True, eq=False)
+class Streamed:
+    """What is known of samples that were written out and not kept."""
+
+    count: int
+    tally: Tally | None  # None if there were none
+    path: Path | None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Samples:
-    """Independent random members of a set. Iterate for the user's own labels; `np.asarray` gives one row each."""
+    """Independent random members of a set. Iterate for the user's own labels; `np.asarray` gives one row each.
+
+    Samples that went to an `output` keep their number, guarantee and marginals, and `path` says where they are.
+    """
 
     problem: Labelled
-    rows: np.ndarray
+    held: np.ndarray  # all the rows; or, of samples that went to an output, the first few, for pictures
     guarantee: Guarantee
     method: str
     seed: int
     seconds: float
     reached: bool  # false if the work stopped before all the samples were drawn
     checks: tuple[Check, ...]
+    streamed: Streamed | None = field(default=None, kw_only=True)
+
+    @property
+    def rows(self) -> np.ndarray:
+        if self.streamed is not None and len(self):
+            raise InputError(f"the samples went to {self.path or 'the output'} and were not kept; read them from there")
+        return self.held
+
+    @property
+    def path(self) -> Path | None:
+        """The file that holds the samples, if there is one."""
+        return None if self.streamed is None else self.streamed.path
 
     @property
     def ess(self) -> float:
@@ -72,7 +109,19 @@ class Samples:
 
     def marginals(self, delta: float = 0.05) -> Marginals:
         """The probability that a member holds each vertex or edge."""
-        return Marginals.from_hits(self.problem.labels, self.rows.sum(axis=0, dtype=np.int64), len(self), delta)
+        return Marginals.from_hits(self.problem.labels, self.tally().hits, len(self), delta)
+
+    def new_tally(self) -> Tally:
+        """An empty tally of the kind that `marginals` reads."""
+        return Sums(self.held.shape[1])
+
+    def tally(self) -> Any:
+        if self.streamed is not None and self.streamed.tally is not None:
+            return self.streamed.tally
+        tally = self.new_tally()
+        for rows in steps(self.held):
+            tally.add(rows)
+        return tally
 
     def listed(self) -> Iterator[list[Any]]:
         """Each member as a list of labels. A set's come in the problem's order, so that output is repeatable."""
@@ -85,7 +134,7 @@ class Samples:
         return self.problem.labels, (row.tolist() for row in self.rows)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.held) if self.streamed is None else self.streamed.count
 
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
@@ -99,4 +148,5 @@ class Samples:
         return np.array(self.rows, dtype, copy=copy)
 
     def __repr__(self) -> str:
-        return f"<{len(self):,} samples: {self.guarantee}, by {self.method}, seed {self.seed}, ess {self.ess:,.0f}>"
+        counted = f"{len(self):,} samples" + ("" if self.path is None else f" in {self.path}")
+        return f"<{counted}: {self.guarantee}, by {self.method}, seed {self.seed}, ess {self.ess:,.0f}>"

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from countwalk.errors import InputError
-from countwalk.results.samples import Marginals, Samples
-
-MAX_RANK_TABLE = 4_000  # elements; the four arrays of n^2 floats then take half a gigabyte
+from countwalk.results.choices import Choices
+from countwalk.results.samples import Marginals
 
 
 @dataclass(frozen=True)
@@ -27,23 +26,27 @@ class Probability:
         return self.mean
 
 
-class Orders(Samples):
+def ranks_in(orders: np.ndarray) -> np.ndarray:
+    ranks = np.empty_like(orders)
+    np.put_along_axis(ranks, orders, np.arange(orders.shape[1]), axis=1)
+    return ranks
+
+
+class Orders(Choices):
     """Independent random linear extensions. Iterate for lists of labels, first to last."""
+
+    @property
+    def choices(self) -> Sequence[Hashable]:
+        return self.problem.labels
 
     @cached_property
     def ranks(self) -> np.ndarray:
         """`ranks[sample, element]` is the element's place in that sample, from 0."""
-        ranks = np.empty_like(self.rows)
-        np.put_along_axis(ranks, self.rows, np.arange(self.rows.shape[1]), axis=1)
-        return ranks
+        return ranks_in(self.rows)
 
     def marginals(self, delta: float = 0.05) -> Marginals:
         """The distribution of each element's rank: `mean[element, rank]`, with ranks from 0."""
-        n = self.rows.shape[1]
-        if n > MAX_RANK_TABLE:
-            raise InputError(f"a table of ranks is limited to {MAX_RANK_TABLE:,} elements, not {n:,}; use .ranks")
-        hits = np.bincount((self.rows.astype(np.int64) * n + np.arange(n)).ravel(), minlength=n * n)
-        return Marginals.from_hits(self.problem.labels, hits.reshape(n, n), len(self), delta)
+        return Marginals.from_hits(self.problem.labels, self.tally().hits.T, len(self), delta)
 
     def precedes(self, first: Hashable, second: Hashable, delta: float = 0.05) -> Probability:
         """The probability that the element labelled `first` comes before the one labelled `second`."""

@@ -1,15 +1,11 @@
 """Random permutations, and the probability of each entry."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from countwalk.errors import InputError
-from countwalk.results.samples import Marginals, Samples
-
-MAX_TABLE = 4_000  # rows; the four arrays of n^2 floats then take half a gigabyte
+from countwalk.results.choices import Choices
+from countwalk.results.samples import Marginals
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,20 +15,15 @@ class EntryMarginals(Marginals):
     columns: Sequence[Hashable] = ()
 
 
-class Assignments(Samples):
+class Assignments(Choices):
     """Independent random permutations. Iterate for lists with the label of each row's column."""
 
     problem: Any
 
+    @property
+    def choices(self) -> Sequence[Hashable]:
+        return self.problem.column_labels
+
     def marginals(self, delta: float = 0.05) -> Marginals:
         """The probability of each entry: `mean[row, column]`."""
-        n = self.rows.shape[1]
-        if n > MAX_TABLE:
-            raise InputError(f"a table of probabilities is limited to {MAX_TABLE:,} rows, not {n:,}; use np.asarray")
-        hits = np.bincount((self.rows + n * np.arange(n)).ravel(), minlength=n * n)
-        shares = Marginals.from_hits(self.problem.labels, hits.reshape(n, n), len(self), delta)
-        return EntryMarginals(**vars(shares), columns=self.problem.column_labels)
-
-    def table(self) -> tuple[Sequence[Hashable], Iterable[Sequence[Any]]]:
-        """A column for each row of the matrix, and the labels of a sample in each row."""
-        return self.problem.labels, iter(self)
+        return EntryMarginals(**vars(super().marginals(delta)), columns=self.choices)

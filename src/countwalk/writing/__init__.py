@@ -1,0 +1,1 @@
+"""Samples and marginals as bytes, and the streams that take them."""
