@@ -41,6 +41,8 @@ def as_fugacity(given: Any, size: int, site: str, spellings: Callable[[], Sequen
     if isinstance(given, Mapping):
         given = _in_order(given, site, spellings())
     if isinstance(given, np.ndarray):
+        if _plainly_real(given, size):
+            return Fugacity(given.astype(float), None)
         given = given.tolist()
     if isinstance(given, str) or not hasattr(given, "__len__"):
         number = _checked(given)
@@ -51,6 +53,13 @@ def as_fugacity(given: Any, size: int, site: str, spellings: Callable[[], Sequen
     numbers = [_checked(number) for number in given]
     rounded = any(isinstance(number, float) for number in numbers)
     return Fugacity(np.array(numbers, float), None if rounded else np.array(numbers, object))
+
+
+def _plainly_real(given: np.ndarray, size: int) -> bool:
+    """Whether an array holds valid weights, some of them rounded, which spares a look at each one."""
+    if given.shape != (size,) or given.dtype != float:
+        return False
+    return bool(((given == 0) | (given >= 1 / MAX_FUGACITY) & (given <= MAX_FUGACITY)).all() and (given % 1).any())
 
 
 def _in_order(given: Mapping[Any, Any], site: str, spellings: Sequence[Sequence[Hashable]]) -> list[Any]:

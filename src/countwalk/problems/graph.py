@@ -2,9 +2,10 @@
 
 import sys
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -57,8 +58,37 @@ class Graph:
         return len(self), np.sort(self.edges, axis=1)
 
     def edge_labels(self) -> list[tuple[Hashable, Hashable]]:
-        labels = self.labels
-        return [(labels[u], labels[v]) for u, v in self.edges.tolist()]
+        labels = np.fromiter(self.labels, object, len(self))
+        return list(zip(*labels[self.edges.T].tolist(), strict=True))
+
+
+class EdgeLabels(Sequence[tuple[Hashable, Hashable]]):
+    """`graph.edge_labels()`, made only when one is read: millions of pairs take seconds, and few callers need them."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+
+    @cached_property
+    def _pairs(self) -> list[tuple[Hashable, Hashable]]:
+        return self._graph.edge_labels()
+
+    def __len__(self) -> int:
+        return len(self._graph.edges)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):  # a writer that goes slice by slice needs no room for them all
+            labels = self._graph.labels
+            return [(labels[u], labels[v]) for u, v in self._graph.edges[index].tolist()]
+        return self._pairs[index]
+
+    def __iter__(self) -> Iterator[tuple[Hashable, Hashable]]:
+        return iter(self._pairs)
+
+    def __eq__(self, other: object) -> bool:
+        return self._pairs == other
+
+    def __repr__(self) -> str:
+        return repr(self._pairs)
 
 
 def as_graph(source: Any) -> Graph:
@@ -75,12 +105,13 @@ def as_network(source: Any) -> Network:
     if networkx and isinstance(source, networkx.Graph):
         labels = list(source)
         index = {label: position for position, label in enumerate(labels)}
-        ends = np.fromiter((index[end] for edge in source.edges() for end in edge), np.int32)
+        ends = np.fromiter(map(index.__getitem__, chain.from_iterable(source.edges())), np.int32)
         return Network(labels, ends.reshape(-1, 2), source.is_directed())
     if sparse and sparse.issparse(source):
         _check_matrix(source.shape, source.dtype)
-        entries = sparse.coo_array(source, copy=True)
-        entries.sum_duplicates()
+        by_rows = sparse.csr_array(source, copy=True)
+        by_rows.sum_duplicates()  # ten times sooner than in coordinate form
+        entries = by_rows.tocoo()
         return matrix_network(range(source.shape[0]), entries.row, entries.col, entries.data)
     try:
         matrix = np.asarray(source)

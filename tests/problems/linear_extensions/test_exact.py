@@ -33,7 +33,8 @@ from countwalk.problems.linear_extensions.factorials import factorial_ratio
 from countwalk.problems.linear_extensions.forecast import forecast
 from countwalk.problems.linear_extensions.inputs import as_arcs
 from countwalk.problems.linear_extensions.poset import as_poset
-from countwalk.problems.linear_extensions.upsets import Budget, Programme, TooCostly, Upsets
+from countwalk.problems.linear_extensions.upsets import Budget, Programme, Upsets
+from countwalk.problems.programme.budget import TooCostly
 from countwalk.runtime.job import Job, Stopped
 
 AUTO_WORK = 3e8

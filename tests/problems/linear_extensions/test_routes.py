@@ -25,7 +25,6 @@ from problems.linear_extensions.posets import (
 
 import countwalk as cw
 from countwalk.problems.linear_extensions import problem as problem_module
-from countwalk.problems.linear_extensions import samples
 
 
 @pytest.mark.parametrize(("method", "guarantee"), [("sandwich", "proven"), ("anneal", "empirical")])
@@ -132,8 +131,8 @@ def test_rows_hold_indices_and_the_table_holds_labels(orders):
 
 
 def test_a_table_of_ranks_has_a_limit(orders, monkeypatch):
-    monkeypatch.setattr(samples, "MAX_RANK_TABLE", 3)
-    with pytest.raises(cw.InputError, match="limited to 3 elements"):
+    monkeypatch.setattr("countwalk.results.tallies.MAX_TABLE", 9)
+    with pytest.raises(cw.InputError, match="limited to 9 entries"):
         orders.marginals()
 
 

@@ -11,11 +11,14 @@ from countwalk.methods.exact import Reduction
 from countwalk.methods.walks import Walk
 from countwalk.problems import programme
 from countwalk.problems.fugacity import Fugacity, as_fugacity
-from countwalk.problems.graph import Graph, as_graph
+from countwalk.problems.graph import EdgeLabels, Graph, as_graph
+from countwalk.problems.programme.budget import spared_work, stoppably
 from countwalk.results.samples import Samples
 from countwalk.runtime.job import Job
 
 LINEAR_WORK = 1500  # for each vertex and edge, on top of any limit: enough for a forest, and less than a walk costs
+PAIR_WORK = 40  # a count by the walk, at the default eps, costs this for each pair of sites
+BUILDING_WORK = 100  # for each vertex and edge, to make the walk and its bounds
 
 
 class _HardCore(ABC):
@@ -36,18 +39,34 @@ class _HardCore(ABC):
         """Plain data that determines the problem and the meaning of a sample's columns."""
 
     @abstractmethod
-    def _solve(self, work: float, job: Job, sampling: bool) -> programme.Solved: ...
+    def _solve(self, fugacity: Fugacity, work: float, job: Job, sampling: bool) -> programme.Solved: ...
 
     @abstractmethod
     def _sites_within(self, vertices: np.ndarray) -> np.ndarray:
         """Which sites belong to the components that a mask of vertices marks."""
+
+    @property
+    def _size(self) -> int:
+        return len(self.graph) + len(self.graph.edges)
+
+    @property
+    def building_work(self) -> float:
+        return BUILDING_WORK * self._size
 
     def member(self, row: np.ndarray) -> set[Hashable]:
         labels = self.labels
         return {labels[site] for site in np.flatnonzero(row).tolist()}
 
     def reduce(self, work: float, job: Job, sampling: bool) -> Reduction:
-        solved = self._solve(work + LINEAR_WORK * (len(self.graph) + len(self.graph.edges)), job, sampling)
+        return stoppably(job, LINEAR_WORK * self._size, self._reduce, work, job, sampling)
+
+    def _reduce(self, work: float, job: Job, sampling: bool) -> Reduction:
+        fugacity, work = self.fugacity, work + LINEAR_WORK * self._size
+        if sampling:  # samples need no long integers
+            fugacity = Fugacity(fugacity.values, None)
+        else:
+            work = max(work, spared_work(PAIR_WORK * len(fugacity.values) ** 2, job))
+        solved = self._solve(fugacity, work, job, sampling)
         left = self._sites_within(solved.unsolved)
 
         def complete(n: int, rows: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
@@ -92,8 +111,8 @@ class IndependentSets(_HardCore):
     def definition(self) -> tuple:
         return "independent sets", *self.graph.adjacency, *self.fugacity.definition()
 
-    def _solve(self, work: float, job: Job, sampling: bool) -> programme.Solved:
-        return programme.solve_independent_sets(self.graph, self.fugacity, work, job, sampling)
+    def _solve(self, fugacity: Fugacity, work: float, job: Job, sampling: bool) -> programme.Solved:
+        return programme.solve_independent_sets(self.graph, fugacity, work, job, sampling)
 
     def _sites_within(self, vertices: np.ndarray) -> np.ndarray:
         return vertices
@@ -123,14 +142,14 @@ class Matchings(_HardCore):
         )
 
     @cached_property
-    def labels(self) -> list[tuple[Hashable, Hashable]]:
-        return self.graph.edge_labels()
+    def labels(self) -> EdgeLabels:
+        return EdgeLabels(self.graph)
 
     def definition(self) -> tuple:
         return "matchings", *self.graph.definition(), *self.fugacity.definition()
 
-    def _solve(self, work: float, job: Job, sampling: bool) -> programme.Solved:
-        return programme.solve_matchings(self.graph, self.fugacity, work, job, sampling)
+    def _solve(self, fugacity: Fugacity, work: float, job: Job, sampling: bool) -> programme.Solved:
+        return programme.solve_matchings(self.graph, fugacity, work, job, sampling)
 
     def _sites_within(self, vertices: np.ndarray) -> np.ndarray:
         return vertices[self.graph.edges[:, 0]]

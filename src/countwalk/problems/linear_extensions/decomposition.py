@@ -4,6 +4,9 @@ Every part is a module: any element outside it precedes all of it, follows all o
 So in a uniform linear extension the order within a part is uniform, and independent of everything else.
 """
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import accumulate, pairwise
@@ -32,6 +35,19 @@ class Part:
     outline: Poset | None = None
 
 
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Parts hold no cycles, and on a large order each search for some would stop every thread for most of a second."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_no_collection()
 def decompose(poset: Poset, job: Job) -> Part:
     """The tree of parts. Joining from below takes near-linear time however deep the tree; the rest is split."""
     outline, modules = _Contraction(poset).run(job)
@@ -54,6 +70,7 @@ def decompose(poset: Poset, job: Job) -> Part:
     return root
 
 
+@_no_collection()
 def descendants(root: Part) -> list[tuple[Part, int]]:
     """Every part, after its parent, with the place of its first element when the leaves are read in order."""
     found, pending = [], [(root, 0)]
@@ -148,7 +165,8 @@ class _Contraction:
                 self._join_twins(twin, v)
             else:
                 by_hash[self._hashes[v]] = v
-        outline = Poset([sorted(successors) for successors in above]).induced(list(self._parts))
+        number = {v: position for position, v in enumerate(self._parts)}
+        outline = Poset([sorted(map(number.__getitem__, above[v])) for v in number])
         return outline, list(self._parts.values())
 
     def _join_in_series(self, v: int) -> bool:

@@ -39,6 +39,14 @@ class Poset:
         start, successors = packed(self.above)
         return np.column_stack([np.repeat(np.arange(len(self)), np.diff(start)), successors])
 
+    @property
+    def height(self) -> int:
+        """The number of elements in a longest chain."""
+        chains: list[int] = []
+        for predecessors in self.below:
+            chains.append(1 + max(map(chains.__getitem__, predecessors), default=0))
+        return max(chains, default=0)
+
     def induced(self, elements: Sequence[int]) -> "Poset":
         """The order among rising `elements`, which must include whatever lies between two of them."""
         number = {element: position for position, element in enumerate(elements)}

@@ -1,20 +1,22 @@
 """The problem itself: a poset under the user's labels."""
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from countwalk.methods.exact import Reduction
-from countwalk.problems.graph import Network
 from countwalk.problems.linear_extensions.inputs import as_arcs
-from countwalk.problems.linear_extensions.poset import as_poset
+from countwalk.problems.linear_extensions.poset import Poset, as_poset
 from countwalk.problems.linear_extensions.samples import Orders
 from countwalk.problems.linear_extensions.solution import Solution
+from countwalk.problems.programme.budget import stoppably
 from countwalk.runtime.job import Job
 
 if TYPE_CHECKING:
     from countwalk.problems.linear_extensions.walk import WindowWalk
+
+ELEMENT_WORK, COVER_WORK = 5_000, 1_000  # to split the order, and about as much to make its walk
 
 
 class LinearExtensions:
@@ -49,15 +51,34 @@ class LinearExtensions:
         return [labels[index] for index in row.tolist()]
 
     def reduce(self, work: float, job: Job, sampling: bool) -> Reduction:
-        """Split into series and parallel parts, which is always done, and solve the others in about `work` units."""
-        solution = Solution(self._poset, work, job, sampling)
+        """Split into series and parallel parts, which is always done, and solve the others in about `work` units.
+
+        Unless `work` is 0, tall parts get more, because the walk would be slow on them.
+        """
+        solution = stoppably(job, self._pass_work, Solution, self._poset, work, job, sampling)
         rest = solution.rest
 
         def complete(n: int, rows: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
             return self._indices[solution.draw(n, rows, random)]
 
-        problem = LinearExtensions(Network(range(len(rest)), rest.covers, directed=True)) if len(rest) else None
-        return Reduction(solution.ln_factor, solution.factor, problem, complete)
+        return Reduction(solution.ln_factor, solution.factor, self._of(rest) if len(rest) else None, complete)
+
+    @classmethod
+    def _of(cls, poset: Poset) -> Self:
+        """The problem of a Hasse diagram, which needs no checks and no second search for redundant arcs."""
+        problem = cls.__new__(cls)
+        problem.labels, problem._poset = range(len(poset)), poset
+        problem._indices = np.arange(len(poset), dtype=np.int32)
+        return problem
+
+    @property
+    def _pass_work(self) -> float:
+        return ELEMENT_WORK * len(self._poset) + COVER_WORK * sum(map(len, self._poset.above))
+
+    @property
+    def building_work(self) -> float:
+        """Of the walk and its bounds."""
+        return self._pass_work
 
     def walk(self) -> "WindowWalk":
         from countwalk.problems.linear_extensions.walk import WindowWalk  # imports Numba

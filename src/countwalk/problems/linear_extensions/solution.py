@@ -3,20 +3,24 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import accumulate
 
 import numpy as np
 
 from countwalk.problems.linear_extensions.decomposition import Kind, Part, decompose, descendants
-from countwalk.problems.linear_extensions.factorials import factorial_ratio, product
+from countwalk.problems.linear_extensions.drawing import draw_extensions
+from countwalk.problems.linear_extensions.factorials import factorial_ratio
 from countwalk.problems.linear_extensions.forecast import forecast
 from countwalk.problems.linear_extensions.poset import Poset
-from countwalk.problems.linear_extensions.upsets import Budget, Programme, TooCostly, Upsets, visit_work
+from countwalk.problems.linear_extensions.upsets import Budget, Programme, Upsets, visit_work
+from countwalk.problems.programme.arithmetic import product
+from countwalk.problems.programme.budget import TooCostly, spared_work
 from countwalk.runtime.job import Job
 
 UNFORECAST_SIZE = 12  # a part this small is solved sooner than it is forecast
 SHUFFLE_WORK = 30  # to move one element of one sample
+SWEEP_WORK = 25  # for each element in a sweep of the walk
+COUNT_RELAXATIONS, SAMPLE_RELAXATIONS = 150, 25  # what the walk takes at the default eps, and for perfect samples
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class _Table:
     dual: bool
 
     def draw(self, samples: int, random: np.random.Generator, job: Job) -> np.ndarray:
-        rows = self.programme.draw(samples, random, job)
+        rows = draw_extensions(self.programme, samples, random, job)
         return rows.shape[1] - 1 - rows[:, ::-1] if self.dual else rows
 
 
@@ -39,7 +43,10 @@ class Solution:
         parts = descendants(decompose(poset, job))
         self._leaves = np.array([part.element for part, _ in parts if part.kind is Kind.ELEMENT], np.int32)
         self._tables: dict[Part, _Table] = {}
-        counts = self._solve([part for part, _ in parts if part.kind is Kind.TANGLED], Budget(work, job), sampling)
+        tangled = [part for part, _ in parts if part.kind is Kind.TANGLED]
+        walk_work = sum(map(_relaxation_work, tangled)) * (SAMPLE_RELAXATIONS if sampling else COUNT_RELAXATIONS)
+        budget = Budget(max(work, spared_work(walk_work, job)) if work else 0, job)
+        counts = self._solve(tangled, budget, sampling)
 
         self._solved: list[tuple[Part, slice]] = []
         self._unsolved: list[slice] = []
@@ -60,7 +67,7 @@ class Solution:
             if part.kind is Kind.PARALLEL:
                 powers[part.size] += 1
                 powers.subtract(child.size for child in part.children)
-        self.factor: int | Fraction = factorial_ratio(powers) * product(list(counts.values()))
+        self.factor = product([factorial_ratio(powers), *counts.values()])
 
     @property
     def ln_factor(self) -> float:
@@ -97,6 +104,12 @@ class Solution:
                 )
             self._job.tick(SHUFFLE_WORK * samples * part.size)
         return rows
+
+
+def _relaxation_work(part: Part) -> float:
+    """The work in which a walk on the part forgets its start: h^2 sweeps, if its longest chain has h elements."""
+    assert part.outline is not None
+    return SWEEP_WORK * part.size * part.outline.height**2
 
 
 def _tabulate(part: Part, budget: Budget) -> _Table:

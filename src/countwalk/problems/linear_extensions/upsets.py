@@ -8,16 +8,11 @@ as a bit mask together with its minimal elements.
 """
 
 import math
-from bisect import bisect_right
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import accumulate
-from random import Random
-
-import numpy as np
 
 from countwalk.problems.linear_extensions.poset import Poset
+from countwalk.problems.programme.budget import TooCostly
 from countwalk.runtime.job import SLICE_WORK, Job
 
 Upset = tuple[int, tuple[int, ...]]
@@ -26,11 +21,6 @@ MAX_BYTES = 2**30  # for all the tables of one reduction
 ENTRY_BYTES = 170  # for a table entry, besides the digits of its key and its count
 ENTRY_WORK, MINIMAL_WORK = 1_000, 250  # to visit an up-set, and for each of its minimal elements; fitted to timings
 DOUBLING_BITS = 1_500  # masks of this length double those prices
-CACHED_CHOICES = 2**16  # up-sets whose choices are remembered while drawing
-
-
-class TooCostly(Exception):
-    """The work or the memory that is left will not be enough."""
 
 
 @dataclass
@@ -101,11 +91,6 @@ class Upsets:
         return found
 
 
-def _sorted(upset: Upset) -> Upset:
-    """One spelling for each up-set, however it was reached, so that a cache finds it."""
-    return upset[0], tuple(sorted(upset[1]))
-
-
 def _closures(neighbours: list[list[int]], order: Iterable[int]) -> list[int]:
     """For each element, the mask of all that it reaches. `order` has an element's neighbours before it."""
     masks = [0] * len(neighbours)
@@ -121,7 +106,7 @@ class Programme:
     """The number of linear extensions of each up-set that the recursion meets. Raises `TooCostly`."""
 
     def __init__(self, upsets: Upsets, budget: Budget) -> None:
-        self._upsets = upsets
+        self.upsets = upsets
         # Keys are bytes: integers hash modulo 2^61 - 1, where long runs of ones collide all the time.
         self._key_bytes = upsets.size // 8 + 1
         self._counts: dict[bytes, int] = {}
@@ -134,14 +119,17 @@ class Programme:
             except StopIteration as finished:
                 stack.pop()
                 count = finished.value
-        self.count = self._known(upsets.whole)
+        self.count = self.count_of(upsets.whole[0])
 
-    def _known(self, upset: Upset) -> int:
-        return self._counts[upset[0].to_bytes(self._key_bytes)]
+    def key(self, members: int) -> bytes:
+        return members.to_bytes(self._key_bytes)
+
+    def count_of(self, members: int) -> int:
+        return self._counts[self.key(members)]
 
     def _visit(self, upset: Upset, budget: Budget) -> Generator[Upset, int, int]:
         """One step of the recursion, which yields in place of calling itself so that its depth has no limit."""
-        upsets, known, key_bytes = self._upsets, self._counts.get, self._key_bytes
+        upsets, known, key_bytes = self.upsets, self._counts.get, self._key_bytes
         members, minimals = upset
         budget.spend(visit_work(upsets.size, len(minimals)))
         components = upsets.components(upset)
@@ -160,42 +148,3 @@ class Programme:
         if self.bytes > budget.bytes:
             raise TooCostly
         return count
-
-    def draw(self, samples: int, random: np.random.Generator, job: Job) -> np.ndarray:
-        """Uniform linear extensions, one a row. Every choice is made with integers, so none is rounded."""
-        n, ranks = self._upsets.size, Random(random.bytes(32))
-        choices = lru_cache(CACHED_CHOICES)(self._choices)
-        rows = random.permuted(np.broadcast_to(np.arange(n, dtype=np.int32), (samples, n)), axis=1)
-        for first, stop in job.slices(samples, n * visit_work(n, 0)):
-            for row in rows[first:stop]:
-                row[:] = self._extension(ranks.randrange(self.count), row.tolist(), choices)
-        return rows
-
-    def _choices(self, upset: Upset) -> tuple[bool, list[Upset], list[int]]:
-        """Whether the up-set splits; then its components with their counts, or its remainders with running totals."""
-        components = self._upsets.components(upset)
-        if len(components) > 1:
-            return True, list(map(_sorted, components)), list(map(self._known, components))
-        remainders = [_sorted(self._upsets.without(upset, place)) for place in range(len(upset[1]))]
-        return False, remainders, [0, *accumulate(map(self._known, remainders))]
-
-    def _extension(
-        self, rank: int, places: list[int], choices: Callable[[Upset], tuple[bool, list[Upset], list[int]]]
-    ) -> list[int]:
-        """Each up-set carries a uniform number below its count, and the places that it is to fill, shuffled."""
-        order, pending = [0] * len(places), [(self._upsets.whole, rank, places)]
-        while pending:
-            upset, rank, places = pending.pop()
-            while places:
-                splits, options, counts = choices(upset)
-                if splits:
-                    for component, count in zip(options, counts, strict=True):
-                        size, (rank, digit) = component[0].bit_count(), divmod(rank, count)
-                        pending.append((component, digit, places[:size]))
-                        del places[:size]
-                else:
-                    chosen, earliest = bisect_right(counts, rank) - 1, min(places)
-                    order[earliest] = upset[1][chosen]
-                    places.remove(earliest)
-                    upset, rank = options[chosen], rank - counts[chosen]
-        return order

@@ -3,9 +3,14 @@
 Prices are in units of work, about a nanosecond each, and were fitted to timings.
 """
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 import numpy as np
 
-from countwalk.runtime.job import Job
+from countwalk.runtime.job import SECOND, Job
+
+Outcome = TypeVar("Outcome")
 
 VERTEX_WORK = 1_500  # to place a vertex in the join tree, by array operations
 EDGE_WORK = 100  # the same for an edge
@@ -25,6 +30,20 @@ MAX_BITS = 200  # a table of 2^200 rows is past any limit, and its predicted cos
 FORECAST_TERMS = 1_000  # a smaller table says too little about growth, and costs less than a forecast
 FORECAST_GROWTH = 1.25  # a new forecast is made when tables have grown by this factor
 PILOT_SHARE = 0.02  # a forecast is taken at face value once this share of the work has gone into it
+
+# An exact count is worth a share of what the walk would take in its place, which at worst is lost.
+WALK_SHARE, MAX_SPARED_WORK = 0.25, 30 * SECOND
+ASIDE_WORK = SECOND // 20  # from here on, even one pass over the input would make a deadline late
+
+
+def spared_work(walk_work: float, job: Job) -> float:
+    """What the exact method may spend to spare a walk of this cost, or of as much as the deadline allows."""
+    return min(WALK_SHARE * min(walk_work, job.budget), MAX_SPARED_WORK)
+
+
+def stoppably(job: Job, pass_work: float, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
+    """Make a call that ticks only between its passes over the input. If those are long, wait for it and tick."""
+    return job.aside(function, *arguments) if pass_work > ASIDE_WORK else function(*arguments)
 
 
 class TooCostly(Exception):

@@ -14,7 +14,15 @@ from typing import NamedTuple
 import numpy as np
 
 from countwalk.problems.fugacity import Fugacity
-from countwalk.problems.programme.arithmetic import Exact, assembly_work, ln_of, product, product_work
+from countwalk.problems.programme.arithmetic import (
+    Exact,
+    assembly_work,
+    integer_type,
+    ln_of,
+    long_product_work,
+    product,
+    quotient,
+)
 from countwalk.problems.programme.budget import MAX_LEVEL_BYTES, TERM_WORK, Budget, TooCostly
 from countwalk.problems.programme.tree import JoinTree, Level
 from countwalk.problems.programme.weights import logarithms
@@ -23,6 +31,7 @@ from countwalk.runtime.job import Job
 FEW_TERMS = 1_000  # in a layer that is not worth packing
 LAYER_BYTES = 1_000  # the array objects of one level
 SHORT_BITS = 256  # the price of a term covers integers up to this length
+FLINT_BITS = 2_000  # from this length on, its integers are the faster
 STEP_WORK = 5 * 10**7  # of the products that are formed at once, which bounds their memory and the time between ticks
 EXACT_FLOATS = 2**53  # every integer below this is a float
 CERTAIN = 2**62  # probability 1 in fixed point, with room for rounding
@@ -90,13 +99,16 @@ class Circuit:
         steps = self._pay_for_long_integers(bits, budget)
         done, values = self._climb_in_floats(np.minimum(weights, EXACT_FLOATS).astype(float), budget.job)
         leaves, values = self._at_leaves(weights), values.astype(np.int64).astype(object)
+        integer = integer_type(bits)
         for (level, layer), step in islice(zip(self._upward(), steps, strict=True), done, None):
+            if integer is not int and len(values) and values.max().bit_length() > FLINT_BITS:
+                values, integer = np.frompyfunc(integer, 1, 1)(values), int  # their products and sums keep the type
             below = np.concatenate([leaves[level.leaves].ravel(), values])
             values = np.empty(len(layer.bounds) - 1, object)
             for low in range(0, len(values), step):
                 budget.job.tick()
                 values[low : low + step] = _sum_terms(layer, layer.bounds[low : low + step + 1], below)
-        return Fraction(values[0], product(weights[:, 0].tolist())) if fractional else values[0]
+        return quotient(int(values[0]), int(product(weights[:, 0].tolist()))) if fractional else int(values[0])
 
     def _climb_in_floats(self, weights: np.ndarray, job: Job) -> tuple[int, np.ndarray]:
         """How many levels floats can do exactly, and the values there. Nothing is negative, so no excess can cancel."""
@@ -120,7 +132,7 @@ class Circuit:
         if tree.level_sums(terms * length).max() / 8 > MAX_LEVEL_BYTES:
             raise TooCostly
         left, right = length[tree.left], length[tree.right]
-        each = product_work(np.maximum(left, right), np.minimum(left, right))
+        each = long_product_work(np.maximum(left, right), np.minimum(left, right))
         budget.spend((terms * each).sum())
         rows_per_term = [(len(layer.bounds) - 1) / len(layer.left) for layer in self.layers]
         return np.ceil(STEP_WORK / (TERM_WORK + tree.level_maxima(each)) * rows_per_term).astype(int).tolist()[::-1]
@@ -151,7 +163,7 @@ class Circuit:
         rows = np.zeros((1, n), np.int64)
         for level, layer, running in zip(self.tree.levels, self.layers, shares, strict=True):
             job.tick()
-            terms = _pick_terms(layer.bounds.take(rows), layer.bounds[1:].take(rows), running, random)
+            terms = pick_terms(layer.bounds.take(rows), layer.bounds[1:].take(rows), running, random)
             below = np.empty((2 * len(terms), n), np.int64)
             below[level.left], below[level.right] = layer.left.take(terms), layer.right.take(terms)
             taken[site[level.leaves]] = below[: level.n_leaves] & 1
@@ -165,7 +177,7 @@ def _sum_terms(layer: Layer, bounds: np.ndarray, below: np.ndarray) -> np.ndarra
     return np.add.reduceat(below.take(layer.left[terms]) * below.take(layer.right[terms]), bounds[:-1] - bounds[0])
 
 
-def _pick_terms(low: np.ndarray, high: np.ndarray, running: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def pick_terms(low: np.ndarray, high: np.ndarray, running: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """One term from each range, with probability in proportion to its value, by bisection."""
     if steps := int((high - low).max() - 1).bit_length():
         base = running.take(low)

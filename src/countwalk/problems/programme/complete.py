@@ -5,12 +5,11 @@ Isolated vertices, single edges and stars are among them. Alike components are s
 
 import math
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from countwalk.problems.programme.arithmetic import Exact, assembly_work
+from countwalk.problems.programme.arithmetic import Exact, assembly_work, power, quotient
 from countwalk.problems.programme.arrays import run_heads
 from countwalk.problems.programme.budget import Budget
 from countwalk.problems.programme.circuit import Factor
@@ -63,7 +62,7 @@ def independent_sets(family: Family, fugacity: Exact | float, budget: Budget) ->
     value = None
     if not isinstance(fugacity, float):
         _pay_for_power(ln, b if a else 1, copies, fugacity, budget)
-        value = ((1 + fugacity) ** b + ((1 + fugacity) ** a - 1) if a else 1 + b * fugacity) ** copies
+        value = power(power(1 + fugacity, b) + (power(1 + fugacity, a) - 1) if a else 1 + b * fugacity, copies)
 
     def draw_cliques(n: int, random: np.random.Generator) -> np.ndarray:
         rows = np.zeros((n * copies, b), np.uint8)
@@ -101,7 +100,7 @@ def matchings(family: Family, fugacity: Exact | float, budget: Budget) -> Factor
         for k, edges in enumerate(free):
             term = term * edges * fugacity.numerator // (k + 1)
             total = total * fugacity.denominator + term
-        value = (Fraction(total, fugacity.denominator**largest) if fugacity.denominator > 1 else total) ** copies
+        value = power(quotient(total, fugacity.denominator**largest), copies)
 
     def draw(n: int, random: np.random.Generator) -> np.ndarray:
         """Pick the size, then pair off that many vertices from random orders."""

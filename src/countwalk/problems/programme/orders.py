@@ -64,7 +64,7 @@ def best_forest(
     """The cheapest forest found for a connected graph and the work of its tables, or None if all are hopeless."""
     one_pass = pass_work(len(graph), 2 * len(graph.edges))
     budget.require(MIN_PASSES * one_pass)
-    if _has_hopeless_piece(graph, budget) or BYTES_PER_WORK * one_pass > MAX_LEVEL_BYTES:
+    if BYTES_PER_WORK * one_pass > MAX_LEVEL_BYTES or _has_hopeless_piece(graph, budget):
         return None, math.inf
     before = budget.work
     budget.spend(one_pass)

@@ -142,7 +142,7 @@ class _Solver:
         if self._fugacity.exact is None:
             return Solved(math.fsum(factor.ln for _, factor in factors), None, unsolved, draw)
         value = product([factor.value for _, factor in factors if factor.value is not None])
-        return Solved(ln_of(value), value.numerator if value.denominator == 1 else value, unsolved, draw)
+        return Solved(ln_of(value), value, unsolved, draw)
 
     def _left(self) -> np.ndarray:
         """The components still worth a try, smallest first."""

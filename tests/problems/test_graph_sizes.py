@@ -1,0 +1,101 @@
+"""Large graphs and orders: what the exact method is allowed, and that a deadline does not wait for it."""
+
+import gc
+import threading
+from fractions import Fraction
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy import sparse
+
+import countwalk as cw
+from countwalk.problems.linear_extensions import solution
+from countwalk.problems.programme import budget, components
+from countwalk.runtime.job import Job, Stopped
+
+LITTLE_WORK = 1e6
+
+
+def tableau(rows, columns):
+    return cw.LinearExtensions(list(nx.grid_2d_graph(rows, columns).edges))
+
+
+@pytest.mark.parametrize(
+    ("make", "module", "step"),
+    [
+        (lambda: cw.IndependentSets(nx.path_graph(20_000)), components, "_least_connected"),
+        (lambda: cw.Matchings(nx.path_graph(20_000)), components, "_least_connected"),
+        (lambda: tableau(1, 10_000), solution, "decompose"),
+    ],
+    ids=["independent sets", "matchings", "linear extensions"],
+)
+def test_a_deadline_does_not_wait_for_a_pass_over_a_large_input(make, module, step, monkeypatch):
+    begun, released, ended = (threading.Event() for _ in range(3))
+
+    class Deadline(Job):
+        def tick(self, work=0):
+            if begun.is_set():
+                raise Stopped
+
+    def endless(*_):
+        begun.set()
+        released.wait(30)
+        ended.set()
+        raise Stopped
+
+    monkeypatch.setattr(module, step, endless)
+    with pytest.raises(Stopped):
+        make().reduce(LITTLE_WORK, Deadline(), False)
+    assert not ended.is_set()
+    released.set()
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: cw.IndependentSets(nx.grid_2d_graph(7, 900)), lambda: tableau(3, 40)], ids=["strip", "tableau"]
+)
+def test_the_exact_method_gets_more_where_the_walk_is_slow(make, monkeypatch):
+    problem, work = make(), LITTLE_WORK
+    monkeypatch.setattr(budget, "WALK_SHARE", 1)
+    assert problem.reduce(work, Job(), False).rest is None
+    monkeypatch.setattr(budget, "WALK_SHARE", 0)
+    assert problem.reduce(work, Job(), False).rest is not None
+
+
+def test_spared_work_leaves_most_of_max_time_to_the_walk():
+    assert budget.spared_work(1e18, Job(max_time=4)) == 1e9 < budget.spared_work(1e18, Job()) < 1e11
+
+
+def test_samples_need_no_long_integers():
+    problem = cw.IndependentSets(nx.path_graph(5_000), Fraction(10**90 + 1, 10**90))
+    assert problem.reduce(1e7, Job(), True).value is None
+    assert cw.sample(problem, 2, rng=0).method == "exact"
+
+
+def test_edge_labels_are_a_sequence_that_is_not_made_to_be_counted():
+    graph = nx.grid_2d_graph(2, 3)
+    labels = cw.Matchings(graph).labels
+    assert (len(labels), labels[1:3]) == (7, list(graph.edges)[1:3])
+    assert "_pairs" not in vars(labels)
+    assert labels == list(graph.edges) == list(labels)
+    assert labels.index(labels[-1]) == 6
+
+
+def test_repeated_entries_of_a_sparse_matrix_are_summed_in_a_copy():
+    matrix = sparse.coo_array(([1, -1, 1, 1, -1, 1], ([0, 0, 1, 1, 1, 2], [1, 1, 2, 0, 0, 1])), (3, 3))
+    assert cw.Matchings(matrix).labels == [(1, 2)]
+    assert matrix.nnz == 6
+
+
+@pytest.mark.parametrize("bad", [np.nan, -0.5, np.inf, 1e-200])
+def test_an_array_of_floats_is_checked_like_a_list(bad):
+    path = nx.path_graph(2)
+    assert cw.count(cw.IndependentSets(path, np.array([2.0, 3.0]))).value == 6
+    assert cw.count(cw.IndependentSets(path, np.array([0.5, 0]))).value == pytest.approx(1.5)
+    with pytest.raises(cw.InputError, match="a fugacity must be 0 or lie between"):
+        cw.IndependentSets(path, np.array([0.5, bad]))
+
+
+def test_the_collector_is_left_as_it_was():
+    cw.count(tableau(2, 2))
+    assert gc.isenabled()
