@@ -8,7 +8,7 @@ class InputError(ValueError):
 
 
 class InputNote(UserWarning):
-    """The input was usable, but part of it was dropped or merged."""
+    """The input was usable, but part of it was dropped or merged, or it will take long."""
 
 
 class TargetNotReached(RuntimeError):

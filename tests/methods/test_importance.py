@@ -75,7 +75,8 @@ def test_each_check_fires(problem, message, monkeypatch):
 
 def test_an_interval_that_will_not_narrow_is_refused(monkeypatch):
     monkeypatch.setattr(importance, "ATTEMPTS", 1)
-    monkeypatch.setattr(importance, "MAX_WEIGHTS", 1000)
+    monkeypatch.setattr(importance, "AMPLE_WEIGHTS", 1000)
+    monkeypatch.setattr("countwalk.methods.tuning.MIN_CAP", 0)
     with pytest.raises(cw.TargetNotReached, match="too slowly"):
         cw.count(Made(in_turn(lambda lanes, random: np.zeros(lanes), calm)), eps=0.001, rng=0, workers=1)
 

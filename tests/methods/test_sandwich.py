@@ -1,16 +1,15 @@
 import math
 
 import networkx as nx
-import numpy as np
 import pytest
 from enumeration import FALSE_ALARM, covers
 from scipy import stats
 from toy_walk import Shrinking
 
 import countwalk as cw
-from countwalk.methods.perfect import find_sampler
-from countwalk.methods.runs import run_backward, run_forward
-from countwalk.methods.sandwich import Evidence
+from countwalk.methods.perfect import PerfectSampler, find_sampler
+from countwalk.methods.sandwich import Evidence, backward_summary
+from countwalk.methods.summaries import forward_summary
 from countwalk.methods.tuning import Tuner
 from countwalk.runtime.job import SECOND, Job
 
@@ -21,10 +20,11 @@ def test_a_far_too_short_anneal_makes_the_interval_wide_and_never_wrong():
     walk, job, ln = cw.IndependentSets(nx.cycle_graph(8000)).walk(), Job(), 8000 * LN_GOLDEN
     sampler, schedule = find_sampler(walk, SECOND, job), Tuner(walk, job).schedule(16)
     for _ in range(10):
-        evidence, random = Evidence(0.0, (0.0, math.inf), 0.05, FALSE_ALARM), job.random()
-        forward = run_forward(walk, schedule, job, random).log_weights
-        evidence.add(forward, run_backward(walk, schedule, sampler.draw(job, random), job, random), 0.05)
-        low, high = evidence.interval()
+        evidence, random = Evidence(0.0, (0.0, math.inf), FALSE_ALARM), job.random()
+        evidence.begin(1.0)
+        forward = forward_summary(walk, schedule, 1, job, random).weights
+        evidence.add(forward, *backward_summary(walk, sampler, schedule, 1, job, random))
+        low, high = evidence.interval(0.05)
         assert low < ln - 3 and ln + 3 < high < ln + 100
 
 
@@ -37,8 +37,16 @@ def test_the_chance_of_survival_cancels():
 
 
 def test_a_weight_against_the_contract_is_not_used():
+    class Broken(Shrinking):
+        def sweep(self, state, levels, backward, log_weights, random):
+            log_weights[0] = -math.inf if backward else math.nan
+
+    walk, job = Broken(), Job()
+    schedule = Tuner(walk, job).schedule(16)
     with pytest.raises(FloatingPointError):
-        Evidence(0.0, (0.0, 9.0), 0.05, 0.05).add(np.zeros(8), np.full(8, -math.inf), 0.5)
+        backward_summary(walk, PerfectSampler(walk, 1), schedule, 1, job, job.random())
+    with pytest.raises(FloatingPointError):
+        forward_summary(walk, schedule, 1, job, job.random())
 
 
 @pytest.mark.parametrize(

@@ -8,30 +8,35 @@ An attempt that fails one is thrown away, and the next is longer.
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from countwalk.errors import TargetNotReached
 from countwalk.methods.estimate import Estimate
-from countwalk.methods.heavy import SETTLING_SHARE, Heaviest, find_suspects, weigh_suspects
-from countwalk.methods.paths import PathRecorder
-from countwalk.methods.pooling import bounds_check, pooled_estimate
-from countwalk.methods.runs import Schedule, run_forward
+from countwalk.methods.heavy import SETTLING_SHARE, Heaviest, find_heaviest
+from countwalk.methods.method import batch_name
+from countwalk.methods.paths import joined_sums, path_of
+from countwalk.methods.pooling import AMPLE_WEIGHTS, EXCESS_LIMIT, Pooling, bounds_check, pooled_estimate
+from countwalk.methods.runs import Schedule
+from countwalk.methods.summaries import forward_summary
 from countwalk.methods.tuning import LONGER, Plan, Tuner
 from countwalk.methods.walks import Walk
 from countwalk.results.checks import Check
+from countwalk.results.count import Path
+from countwalk.runtime.job import SECOND, Job, batch_lengths
 from countwalk.stats import betting
-from countwalk.stats.means import normal_quantile, pooled_mean, spread
+from countwalk.stats.histogram import EMPTY, Histogram
+from countwalk.stats.means import normal_quantile, spread
 
 MIN_SWEEPS = 64
 MIN_WEIGHTS = 1024  # of each length; with fewer, neither the normal approximation nor the checks are worth much
-MAX_WEIGHTS = 2**20  # they are all kept, so past this a tighter eps lengthens the anneals instead
 ROUGHEST_SPREAD, SMOOTHEST_SPREAD = 0.9, 0.3  # of the shorter anneals: smoother ones are more efficient, but too few
+LONG_RUN = SECOND / 10  # no anneal is made longer than this just to need fewer of them
 BRACKET_GAP = math.log(2)  # above eps = 1 the weights are not averaged
 ATTEMPTS = 4
-EXCESS_LIMIT = 3.0  # in ln, beyond the spread; what is below the limit is allowed for in the upper end
 
 
 def plan_anneal(walk: Walk, delta: float, roughness: float, gap: float) -> Plan:
@@ -42,19 +47,33 @@ def plan_anneal(walk: Walk, delta: float, roughness: float, gap: float) -> Plan:
         return Plan(sweeps, 2, 4 * sweeps * walk.sweep_work)
     # The pooled mean of n weights of each length has the variance of 3 n of the shorter.
     demand = (normal_quantile(delta) / gap) ** 2 / 3
-    wanted = min(ROUGHEST_SPREAD, max(SMOOTHEST_SPREAD, math.log1p(2 * MIN_WEIGHTS / demand)), MAX_WEIGHTS / demand)
+    wanted = min(ROUGHEST_SPREAD, max(SMOOTHEST_SPREAD, math.log1p(2 * MIN_WEIGHTS / demand)))
+    wanted = min(wanted, max(AMPLE_WEIGHTS / demand, roughness * walk.sweep_work / LONG_RUN))
     sweeps = max(MIN_SWEEPS, math.ceil(roughness / wanted))
     batches = max(batches, math.ceil(demand * math.expm1(0.85 * roughness / sweeps) / 0.85 / walk.lanes))
     return Plan(sweeps, batches, (3 * batches + 2) * sweeps * walk.sweep_work)
 
 
-def anneal(tuner: Tuner, gap: float, delta: float) -> Iterator[Estimate | None]:
-    """Yield ever better estimates until one is within `gap` of both its ends. `None` withdraws those before it."""
-    for attempt in attempts(tuner, gap, delta):
-        yield from attempt.bracket() if gap > BRACKET_GAP else attempt.average()
-        if attempt.failure is None:
-            return
-        yield None
+class Anneal:
+    def __init__(self, tuner: Tuner, delta: float) -> None:
+        self._tuner, self._delta = tuner, delta
+        self.planner = partial(plan_anneal, tuner.walk, delta)
+        self.passed: Attempt | None = None  # the last attempt that averaged its weights and passed every check
+
+    def narrow(self, gap: float) -> Iterator[Estimate | None]:
+        """Yield ever better estimates until one is within `gap` of both its ends. `None` withdraws those before it.
+
+        Called again with a smaller gap, it adds to the weights that it has.
+        """
+        cap = self._tuner.cap(self.planner, gap)
+        going_on = [self.passed] if self.passed and self._tuner.forecast(self.planner, gap) <= cap else []
+        for attempt in chain(going_on, attempts(self._tuner, gap, self._delta)):
+            averages = gap <= BRACKET_GAP or attempt is self.passed
+            yield from attempt.average(gap, cap) if averages else attempt.bracket(gap)
+            self.passed = attempt if averages and attempt.failure is None else None
+            if attempt.failure is None:
+                return
+            yield None
 
 
 def attempts(tuner: Tuner, gap: float, delta: float) -> Iterator["Attempt"]:
@@ -63,7 +82,7 @@ def attempts(tuner: Tuner, gap: float, delta: float) -> Iterator["Attempt"]:
     plan, cap = tuner.plan(planner, gap), tuner.cap(planner, gap)
     failures: list[Check] = []
     while len(failures) < ATTEMPTS and not _hopeless(failures):
-        attempt = Attempt(tuner, plan, gap, delta, cap)
+        attempt = Attempt(tuner, plan, delta)
         yield attempt
         assert attempt.failure is not None
         failures.append(attempt.failure)
@@ -85,97 +104,80 @@ def _hopeless(failures: list[Check]) -> bool:
     return failures[-1].statistic > max(3 * failures[-1].limit, 0.75 * failures[-2].statistic)
 
 
-class Attempt:
+class Attempt(Pooling):
     """Anneals of one length and of twice that length, and their checks."""
 
-    def __init__(self, tuner: Tuner, plan: Plan, gap: float, delta: float, cap: float) -> None:
-        self.walk, self.job = tuner.walk, tuner.job
+    def __init__(self, tuner: Tuner, plan: Plan, delta: float) -> None:
+        self.walk, self._tuner, self._delta = tuner.walk, tuner, delta
         self.short = tuner.schedule(plan.sweeps)
-        self.failure: Check | None = None
-        self.ln_heaviest = math.inf
-        self._tuner, self._plan, self._gap, self._delta, self._cap = tuner, plan, gap, delta, cap
-        self._weights: dict[Schedule, list[np.ndarray]] = {}
-        self._recorder = PathRecorder(self.walk)
+        self._schedules = self.short, tuner.schedule(2 * self.short.sweeps)
+        self.weights = [EMPTY, EMPTY]  # of those schedules
+        self._sums: np.ndarray | None = None
+        self._run_work = self.short.sweeps * self.walk.sweep_work
+        least = -(-MIN_WEIGHTS // self.walk.lanes) * self.walk.lanes
+        super().__init__(tuner.job, least, plan.batches * self.walk.lanes, 3 * self._run_work / self.walk.lanes)
 
-    def log_weights(self, schedule: Schedule) -> np.ndarray:
-        return np.concatenate(self._weights[schedule])
+    @cached_property
+    def heaviest(self) -> Heaviest:
+        """The search for heavy starts, with two forward runs beside it for a second thread."""
+        self.job.phase("checking", (4 + SETTLING_SHARE) * self._run_work)
+        heaviest, *summaries = self._share([None, (0, 1), (0, 1)], self._run_work)
+        for summary in summaries:
+            self._add(0, *summary)
+        self._tuner.witness(self.weights[0], self.short.sweeps)
+        return Heaviest(*heaviest)
 
-    def average(self) -> Iterator[Estimate]:
-        """Add batches of both lengths until the interval of their pooled mean is narrow enough."""
-        heaviest = self._search()
-        if not self._passes(self._suspect_checks(heaviest)):
-            return
-        short, long = self.short, self._tuner.schedule(2 * self.short.sweeps)
-        least = -(-MIN_WEIGHTS // self.walk.lanes)
-        batches, wanted, bounds = 0, max(least, self._plan.batches), self._tuner.ln_bounds
-        while True:
-            self.job.phase("annealing", (3 * wanted - 3 * batches - 2 * (not batches)) * self._batch_work)
-            while batches < wanted:  # in rounds, so that a deadline finds an estimate waiting
-                batches = min(wanted, max(4 * least, 2 * batches))
-                self._forward([long, short], batches)
-                estimate = self._pooled(long, heaviest, bounds)
-                if not self._passes(estimate.checks):
-                    return
-                yield estimate
-                if estimate.gap <= self._gap:
-                    return
-            wanted = math.ceil(batches * min(LONGER, 1.05 * (estimate.gap / self._gap) ** 2))
-            work = 3 * wanted * self._batch_work
-            if not self._passes([Check("work", work / self._cap, 1, "the interval narrowed too slowly")]):
-                return
+    def first_checks(self) -> tuple[Check, ...]:
+        excess, limit = self.heaviest.ln - self.weights[0].ln_mean, EXCESS_LIMIT + min(spread(self.weights[0]), 1)
+        return (Check("heavy starts", excess, limit, "a search found a heavy phase that forward anneals do not enter"),)
 
-    def bracket(self) -> Iterator[Estimate]:
+    def grow(self, count: int) -> int:
+        runs, done = -(-count // self.walk.lanes), [weights.size // self.walk.lanes for weights in self.weights]
+        tasks = [(which, some) for which in (1, 0) for some in batch_lengths(runs - done[which], 2 * self._run_work)]
+        work = max((some for _, some in tasks), default=0) * self._run_work
+        for (which, _), summary in zip(tasks, self._share(tasks, work), strict=True):
+            self._add(which, *summary)
+        return runs * self.walk.lanes
+
+    def pooled(self) -> Estimate:
+        groups = [(schedule.sweeps, weights) for schedule, weights in zip(self._schedules, self.weights, strict=True)]
+        start, bounds = self.walk.ln_start, self._tuner.ln_bounds
+        differing = "two lengths", "anneals twice as long gave another answer"
+        pooled = pooled_estimate(groups, start, self.heaviest.ln, bounds, self._delta, differing)
+        return replace(pooled, checks=(*self.first_checks(), *pooled.checks), path=self._path())
+
+    def bracket(self, gap: float) -> Iterator[Estimate]:
         """From the betting bound up to the heaviest start: by Jensen, a typical start's mean log weight is >= ln Z."""
         stake = betting.tuned_stake(2 * self.walk.lanes, self._tuner.roughness / self.short.sweeps, self._delta / 2)
-        heaviest, start, bounds = self._search(), self.walk.ln_start, self._tuner.ln_bounds
-        low = start + betting.ln_lower_bound(self.log_weights(self.short), stake, self._delta / 2)
+        heaviest, start, bounds = self.heaviest, self.walk.ln_start, self._tuner.ln_bounds
+        low = start + betting.ln_lower_bound([betting.Bets(self.weights[0], stake)], self._delta / 2)
         high = start + heaviest.ln + normal_quantile(self._delta) * heaviest.error + 1 / self.walk.lanes
         checks = (
             Check("bracket", low - high, 0, "backward anneals fell below a rigorous lower bound"),
             bounds_check(low, high, bounds),
         )
         low, high = max(low, bounds[0]), min(high, bounds[1])
-        if self._passes(checks):
-            yield Estimate((low + high) / 2, low, high, "empirical", checks, self._recorder.path)
-            self._passes([Check("width", (high - low) / 2, self._gap, "forward and backward anneals stayed far apart")])
+        if self.passes(checks):
+            yield Estimate((low + high) / 2, low, high, "empirical", checks, self._path())
+            self.passes([Check("width", (high - low) / 2, gap, "forward and backward anneals stayed far apart")])
 
-    @property
-    def _batch_work(self) -> float:
-        return self.short.sweeps * self.walk.sweep_work
+    def _share(self, tasks: list[Any], work: float) -> Iterator[Any]:
+        return self.job.share(
+            batch_name("anneals", self.walk.ln_start), partial(_batch, self.walk, self._schedules), tasks, work
+        )
 
-    def _search(self) -> Heaviest:
-        """The two stages of the search for heavy starts, each with a forward batch beside it for a second thread."""
-        self.job.phase("checking", (4 + SETTLING_SHARE) * self._batch_work)
-        suspects = self._forward([self.short], 1, partial(find_suspects, self.walk, self.short))
-        heaviest = self._forward([self.short], 2, partial(weigh_suspects, self.walk, self.short, suspects))
-        self._tuner.witness(self.log_weights(self.short), self.short.sweeps)
-        self.ln_heaviest = heaviest.ln
-        return heaviest
+    def _add(self, which: int, weights: Histogram, sums: np.ndarray | None) -> None:
+        self.weights[which] = Histogram.joined([self.weights[which], weights])
+        self._sums = joined_sums(self._sums, sums)
 
-    def _forward(self, schedules: list[Schedule], batches: int, beside: Callable[..., Any] | None = None) -> Any:
-        """Bring each schedule up to so many batches. Returns the outcome of the task `beside`."""
-        due = [each for each in schedules for _ in range(len(self._weights.setdefault(each, [])), batches)]
-        tasks: list[Any] = [beside] * (beside is not None) + [
-            partial(run_forward, self.walk, schedule) for schedule in due
-        ]
-        outcomes = self.job.map(lambda task, random: task(self.job, random), tasks, self._batch_work)
-        outcome = None if beside is None else next(outcomes)
-        for schedule, run in zip(due, outcomes, strict=True):
-            self._weights[schedule].append(run.log_weights)
-            self._recorder.add(run, schedule)
-        return outcome
+    def _path(self) -> Callable[[], Path | None]:
+        return partial(path_of, self.walk, self.short, self._sums)
 
-    def _suspect_checks(self, heaviest: Heaviest) -> tuple[Check, ...]:
-        log_weights = self.log_weights(self.short)
-        excess, limit = heaviest.ln - pooled_mean([(1, log_weights)]).ln, EXCESS_LIMIT + min(spread(log_weights), 1)
-        return (Check("heavy starts", excess, limit, "a search found a heavy phase that forward anneals do not enter"),)
 
-    def _pooled(self, long: Schedule, heaviest: Heaviest, bounds: tuple[float, float]) -> Estimate:
-        groups = [(schedule.sweeps, self.log_weights(schedule)) for schedule in (self.short, long)]
-        differing = "two lengths", "anneals twice as long gave another answer"
-        pooled = pooled_estimate(groups, self.walk.ln_start, heaviest.ln, bounds, self._delta, differing)
-        return replace(pooled, checks=(*self._suspect_checks(heaviest), *pooled.checks), path=self._recorder.path)
-
-    def _passes(self, checks: Any) -> bool:
-        self.failure = next((check for check in checks if not check.passed), None)
-        return self.failure is None
+def _batch(
+    walk: Walk, schedules: tuple[Schedule, ...], task: tuple[int, int] | None, job: Job, random: np.random.Generator
+) -> Any:
+    """A task is the number of a schedule and how many runs to make along it, or None for the search."""
+    if task is None:
+        return find_heaviest(walk, schedules[0], job, random)
+    return forward_summary(walk, schedules[task[0]], task[1], job, random)

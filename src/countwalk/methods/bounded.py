@@ -9,17 +9,19 @@ brackets, and a point that is kept with a chance equal to its weight is an exact
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import repeat
+from functools import partial
+from itertools import islice, repeat
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from countwalk.errors import InputError, TargetNotReached
 from countwalk.methods.estimate import ROUNDING, Estimate, padded
-from countwalk.methods.method import Block, Declined, Method
-from countwalk.runtime.job import SECOND, SLICE_WORK, Job
+from countwalk.methods.method import Block, Declined, Method, batch_name
+from countwalk.methods.rows import Packed, pack, unpack
+from countwalk.runtime.job import MIN_BATCHES, SECOND, SLICE_WORK, Batch, Job, batch_length
 from countwalk.stats.bernstein import MeanSequence, Moments
 
 # `auto` spends on a proof up to an amount of work, or a multiple of what the next method would take.
@@ -27,8 +29,8 @@ AFFORDABLE_WORK, AFFORDABLE_MULTIPLE = 2 * SECOND, 10
 REQUESTED_WORK = 600 * SECOND  # when a proof is asked for or nothing else applies, and there is no deadline
 PILOT_WEIGHT = 8  # a pilot whose weights add up to this knows their mean to about a third
 PILOT_SHARE = 1 / 50  # of the cap: the most that a pilot may take
+FIRST_ROUND, ROUND_GROWTH = 2 * SECOND, 8  # a long count begins with short batches, which a deadline finds finished
 OVERRUN = 4  # a run that the pilot let through is given up at this multiple of the cap
-LOOKS = 16  # the work is cut into at least so many tasks, so that little is done past the stopping time
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,59 +66,56 @@ class Triable(Protocol):
 class Bounded(Method):
     name = "bounded"
     _trials: Trials | None = None
+    _typical: tuple[float, float] | None = None  # the mean size and work of a draw
+    _seen: list[Moments]  # of the pilot's draws and of the batches, in order
 
     @staticmethod
     def applies(problem: Any, sampling: bool) -> bool:
         return isinstance(problem, Triable)
 
     def estimates(self) -> Iterator[Estimate]:
-        trials = self._trials = self.problem.trials(self.job)
+        """Called again after `request` has been tightened, it bets anew on the weights that it has, and adds more."""
+        trials = self._trials = self._trials or self.problem.trials(self.job)
         if trials is None:
             yield Estimate(-math.inf, -math.inf, -math.inf, "exact", value=0)
             return
         gap, delta = self.request.gap, self.request.delta
-        sequence = MeanSequence(gap, delta)
         hits = 2 * math.log(2 / delta) / math.tanh(gap) ** 2  # what weights of 0 and 1 would have to add up to
-        cap = self._cap(trials, hits)
-        draw_size, draw_work = self._pilot(trials, sequence, cap, hits)
+        cap, sequence = self._cap(trials, hits), MeanSequence(gap, delta)
+        draw_size, draw_work = self._pilot(trials, cap, hits)
+        for moments in self._seen:
+            sequence.add(moments)
         draws = sequence.forecast() / draw_size
         if draws * draw_work > cap:
             raise self._refusal(trials, sequence.seen, "a larger eps")
-
-        def weigh(draw: Draw, random: np.random.Generator) -> Moments:
-            return Moments.of(draw.weights)
-
         self.job.phase("weighing trials", draws * draw_work if draws < math.inf else None)
-        tasks = self._tasks(trials, weigh, draws, draw_work, cap)
+        batches = self._batches("weighed trials", partial(_weigh, trials), _rounds(draws, draw_work), draw_work, cap)
         while True:
             yield (estimate := _estimate(trials, sequence))
             if estimate.gap <= gap:
                 return
-            sizes, totals, squares = zip(*next(tasks), strict=True)
-            sequence.add(Moments(sum(sizes), math.fsum(totals), math.fsum(squares)))
+            self._seen.append(Moments(*next(batches)))
+            sequence.add(self._seen[-1])
 
     def blocks(self, n: int) -> Iterator[Block]:
         trials = self._trials = self.problem.trials(self.job)
         if trials is None:
             raise InputError("the set is empty, so there is nothing to sample")
-        pilot, cap = MeanSequence(self.request.gap, self.request.delta), self._cap(trials, n)
-        draw_size, draw_work = self._pilot(trials, pilot, cap, n)
-        draws = n / draw_size / pilot.seen.mean if pilot.seen.mean else math.inf
+        cap = self._cap(trials, n)
+        draw_size, draw_work = self._pilot(trials, cap, n)
+        pilot = Moments.summed(self._seen)
+        draws = n / draw_size / pilot.mean if pilot.mean else math.inf
         if draws * draw_work > cap:
-            raise self._refusal(trials, pilot.seen, "fewer samples")
-
-        def reject(draw: Draw, random: np.random.Generator) -> np.ndarray:
-            return draw.rows(np.flatnonzero(random.random(len(draw.weights)) < draw.weights)[:n])
-
+            raise self._refusal(trials, pilot, "fewer samples")
         self.job.phase("sampling", draws * draw_work if draws < math.inf else None)
-        missing = n
-        for parts in self._tasks(trials, reject, draws, draw_work, cap):
-            rows = np.concatenate(parts)[:missing]
-            missing -= len(rows)
-            if len(rows):  # a cut may favour the points that are quick to weigh
-                yield Block(rows, "none" if missing else "exact")
-            if not missing:
-                return
+        length, missing = max(1, int(min(draws / MIN_BATCHES, SLICE_WORK / draw_work))), n
+        for packed in self._batches("kept trials", partial(_kept, trials, n), [(length, None)], draw_work, cap):
+            for rows in unpack(packed):
+                rows = rows[:missing]
+                missing -= len(rows)
+                yield Block(rows, "none" if missing else "exact")  # a cut may favour the points that are quick to weigh
+                if not missing:
+                    return
 
     def fallback(self) -> Estimate:
         if self._trials is None:
@@ -129,17 +128,18 @@ class Bounded(Method):
             return most
         return min(most, max(AFFORDABLE_WORK, AFFORDABLE_MULTIPLE * hits * trials.rival_work))
 
-    def _pilot(self, trials: Trials, sequence: MeanSequence, cap: float, hits: float) -> tuple[float, float]:
+    def _pilot(self, trials: Trials, cap: float, hits: float) -> tuple[float, float]:
         """Draw until the mean weight is roughly known, or is plainly too small. Returns a draw's size and work."""
-        self.job.phase("trying")
-        limit, draws, work = min(cap, REQUESTED_WORK) * min(PILOT_SHARE, PILOT_WEIGHT / hits), 0, 0.0
-        limit = max(limit, AFFORDABLE_WORK * PILOT_SHARE)
-        random = self.job.random()
-        while sequence.seen.total < PILOT_WEIGHT and work < limit:
-            draw = self._draw(trials, random)
-            sequence.add(Moments.of(draw.weights))
-            draws, work = draws + 1, work + draw.work
-        return sequence.seen.size / draws, work / draws
+        if self._typical is None:
+            self.job.phase("trying")
+            limit = min(cap, REQUESTED_WORK) * min(PILOT_SHARE, PILOT_WEIGHT / hits)
+            limit = max(limit, AFFORDABLE_WORK * PILOT_SHARE)
+            ((sums, work),) = self.job.share(
+                batch_name("pilot trials", trials.ln_bound), partial(_try, trials), [limit], 0
+            )
+            self._seen = [Moments(int(size), total, squares) for size, total, squares in sums.tolist()]
+            self._typical = float(sums[:, 0].mean()), work / len(sums)
+        return self._typical
 
     def _refusal(self, trials: Trials, pilot: Moments, remedy: str) -> Exception:
         """Gives the next method its turn, unless that could only be slower."""
@@ -149,26 +149,55 @@ class Bounded(Method):
             f"try {remedy}, or ask for a proof with a max_time, which lifts the cap"
         )
 
-    def _tasks(
-        self, trials: Trials, use: Callable[[Draw, np.random.Generator], Any], draws: float, work: float, cap: float
-    ) -> Iterator[list[Any]]:
-        """What `use` makes of fresh draws, a few at a time and in a fixed order, for as long as the caller asks."""
-        length = max(1, int(min(draws / LOOKS, SLICE_WORK / work)))
+    def _batches(
+        self, name: str, batch: Batch[int, Any], rounds: Iterable[tuple[int, int | None]], draw_work: float, cap: float
+    ) -> Iterator[Any]:
+        """Outcomes in a fixed order, for as long as the caller asks."""
+        work = 0.0
+        for draws, batches in rounds:
+            for outcome in self.job.share(name, batch, islice(repeat(draws), batches), draws * draw_work):
+                yield outcome
+                if (work := work + draws * draw_work) > OVERRUN * cap:
+                    raise TargetNotReached("bounded trials ran past the cap on work; give a max_time, which lifts it")
 
-        def task(_: None, random: np.random.Generator) -> list[Any]:
-            return [use(self._draw(trials, random), random) for _ in range(length)]
 
-        for done, outcomes in enumerate(self.job.map(task, repeat(None), length * work), 1):
-            yield outcomes
-            if done * length * work > OVERRUN * cap:
-                raise TargetNotReached("bounded trials ran past the cap on work; give a max_time, which lifts the cap")
+def _rounds(foreseen: float, draw_work: float) -> Iterator[tuple[int, int | None]]:
+    """For each round the draws in a batch, and the number of batches, which for the last has no end."""
+    draws = FIRST_ROUND / draw_work
+    while draws < foreseen:
+        length = batch_length(draws, draw_work)
+        yield length, math.ceil(draws / length)
+        draws *= ROUND_GROWTH
+    yield batch_length(foreseen, draw_work), None
 
-    def _draw(self, trials: Trials, random: np.random.Generator) -> Draw:
-        draw = trials.draw(random)
-        if not 0 <= draw.weights.min() <= draw.weights.max() <= 1:
-            raise FloatingPointError("a trial returned a weight outside [0, 1], which its contract rules out")
-        self.job.tick(draw.work)
-        return draw
+
+def _draw(trials: Trials, job: Job, random: np.random.Generator) -> Draw:
+    draw = trials.draw(random)
+    if not 0 <= draw.weights.min() <= draw.weights.max() <= 1:
+        raise FloatingPointError("a trial returned a weight outside [0, 1], which its contract rules out")
+    job.tick(draw.work)
+    return draw
+
+
+def _try(trials: Trials, limit: float, job: Job, random: np.random.Generator) -> tuple[np.ndarray, float]:
+    """The moments of each draw of the pilot, and the work of them all."""
+    sums, total, work = [], 0.0, 0.0
+    while total < PILOT_WEIGHT and work < limit:
+        draw = _draw(trials, job, random)
+        sums.append(Moments.of(draw.weights))
+        total, work = total + sums[-1].total, work + draw.work
+    return np.array(sums), work
+
+
+def _weigh(trials: Trials, draws: int, job: Job, random: np.random.Generator) -> Moments:
+    return Moments.summed([Moments.of(_draw(trials, job, random).weights) for _ in range(draws)])
+
+
+def _kept(trials: Trials, most: int, draws: int, job: Job, random: np.random.Generator) -> Packed:
+    parts = []
+    for draw in (_draw(trials, job, random) for _ in range(draws)):
+        parts.append(draw.rows(np.flatnonzero(random.random(len(draw.weights)) < draw.weights)[:most]))
+    return pack(np.concatenate(parts))
 
 
 def picked(bits: np.ndarray, which: np.ndarray) -> np.ndarray:

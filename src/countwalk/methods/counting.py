@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+from countwalk.errors import TargetNotReached
 from countwalk.methods.estimate import Estimate
 from countwalk.methods.method import Method
 from countwalk.methods.request import Request
@@ -13,6 +14,7 @@ from countwalk.results.count import MAX_FLOAT_LN, Look, Result, exponential
 from countwalk.runtime.job import Job
 
 FACTOR_ROUNDING = 1e-13  # relative: some hundreds of units in the last place
+MAX_LOOKS = 256  # in a history, which is then thinned
 
 
 class Counting(Route[Result]):
@@ -22,15 +24,60 @@ class Counting(Route[Result]):
         super().__init__(problem, request, job)
         self._estimate: Estimate | None = None
         self._history: list[Look] = []
+        self._solved = Estimate(0.0, 0.0, 0.0, "exact", value=1)  # what multiplies the reductions when there is no rest
+        self._step = request  # what the methods are asked for at present
+
+    def try_methods(self) -> None:
+        """An exact count is one outcome, which a checkpoint keeps whole."""
+        kept = self.job.checkpoint and self.job.checkpoint.named("exact count")
+        if kept and kept.has_next():
+            ln, value = kept.read()
+            self.rest, self._solved = None, Estimate(ln, ln, ln, "exact", value=value)
+            return
+        super().try_methods()
+        if kept and self.rest is None:
+            whole = self._whole(self._solved)
+            kept.add((whole.ln, whole.value))
+
+    def approximate(self) -> None:
+        """With a checkpoint, first pass through the earlier requests: their batches are stored, and still count.
+
+        The answer comes from the first of them that is as tight as this one, and from no other. Were there a choice
+        between the intervals of two, their chances of error would add up.
+        """
+        if self.job.checkpoint is None:
+            return super().approximate()
+        from countwalk.methods.resuming import ladder
+
+        for step in ladder(self.request, self.job.checkpoint):
+            self._step = step
+            try:
+                super().approximate()
+            except TargetNotReached:
+                if step == self.request or (self._estimate is not None and not self._met):
+                    raise
+            if self._estimate is not None:
+                return
 
     def follow(self, method: Method) -> None:
+        method.request = self._step
         for estimate in method.estimates():
+            if self._step.eps > self.request.eps:
+                continue
             self._estimate = estimate
             if estimate is None:
                 self._history.clear()
-            else:
-                whole = self._whole(estimate)
-                self._history.append(Look(self.job.seconds, whole.ln, whole.low, whole.high))
+                continue
+            whole = self._whole(estimate)
+            if len(self._history) >= MAX_LOOKS:
+                del self._history[1::2]
+            self._history.append(Look(self.job.seconds, whole.ln, whole.low, whole.high))
+            if self._step != self.request and self._met and self.job.checkpoint and not self.job.checkpoint.replaying:
+                return  # an earlier and tighter request was left unfinished
+
+    @property
+    def _met(self) -> bool:
+        return self._estimate is not None and self._estimate.gap <= self.request.gap
 
     def _whole(self, estimate: Estimate) -> Estimate:
         """From the rest to the whole problem, with room for the rounding of the factor's logarithm."""
@@ -43,7 +90,7 @@ class Counting(Route[Result]):
         return replace(estimate, ln=factor + estimate.ln, low=low, high=high, value=value)
 
     def answer(self) -> Result:
-        rest = Estimate(0.0, 0.0, 0.0, "exact", value=1) if self.rest is None else self._estimate or self._fallback()
+        rest = self._solved if self.rest is None else self._estimate or self._fallback()
         whole = self._whole(rest)
         return Result(
             whole.ln,

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from countwalk.methods.anneal import attempts
-from countwalk.methods.rejection import WEIGHT_GAP, Rejection
+from countwalk.methods.anneal import Anneal
+from countwalk.methods.rejection import WEIGHT_DELTA, WEIGHT_GAP, Rejection
 from countwalk.methods.rows import Packed, pack, unpack, watched
 from countwalk.methods.runs import Schedule, advance, dwell
 from countwalk.methods.tuning import Tuner
@@ -99,15 +99,15 @@ def _reweighted_samples(walk: Walk, n: int, tv: float, job: Job) -> Iterator[tup
 
     The anneal must pass the checks of a count.
     """
-    for attempt in attempts(Tuner(walk, job), WEIGHT_GAP, 0.05):
-        estimates = list(attempt.average())
-        if attempt.failure is None:
-            break
+    anneal = Anneal(Tuner(walk, job), WEIGHT_DELTA)
+    *_, estimate = anneal.narrow(WEIGHT_GAP)
+    attempt = anneal.passed
+    assert attempt is not None and estimate is not None
     schedule, work = attempt.short, attempt.short.sweeps * walk.sweep_work
-    rejection = Rejection.of(attempt.log_weights(schedule), attempt.ln_heaviest, tv)
+    rejection = Rejection.of(attempt.weights[0], attempt.heaviest.ln, tv)
     batch = partial(_kept_ends, walk, schedule, rejection)
     for rows in rejection.rows(n, "reweighted samples", batch, walk.lanes, work, job):
-        yield rows, estimates[-1].checks
+        yield rows, estimate.checks
 
 
 def _kept_ends(

@@ -6,7 +6,7 @@ Each start is judged on its own, because in an average the light starts would hi
 """
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,24 +18,20 @@ SUSPECTS = 8  # the starts that are run again, each in an eighth of the lanes
 SETTLING_SHARE = 1 / 8  # of an anneal's sweeps, spent at the target so that a greedy set becomes typical of its phase
 
 
-@dataclass(frozen=True)
-class Heaviest:
+class Heaviest(NamedTuple):
     ln: float  # the mean log weight of the anneals back from the heaviest start
     error: float
 
 
-def find_suspects(walk: Walk, schedule: Schedule, job: Job, random: np.random.Generator) -> np.ndarray:
-    """Anneal back once from each of many heavy states, and fill a state with copies of the heaviest."""
+def find_heaviest(walk: Walk, schedule: Schedule, job: Job, random: np.random.Generator) -> Heaviest:
+    """Anneal back once from each of many heavy states, and then many times from each of the heaviest.
+
+    Those are fresh anneals, since the luck that made a start a suspect would count against it.
+    """
     starts = walk.heavy_states(random, job)
     dwell(walk, starts, math.ceil(SETTLING_SHARE * schedule.sweeps), job, random)
     log_weights = run_backward(walk, schedule, walk.take(starts, np.arange(walk.lanes)), job, random)
-    return walk.take(starts, np.argsort(-log_weights)[np.arange(walk.lanes) % SUSPECTS])
-
-
-def weigh_suspects(
-    walk: Walk, schedule: Schedule, suspects: np.ndarray, job: Job, random: np.random.Generator
-) -> Heaviest:
-    """Fresh anneals, since the luck that made a start a suspect would count against it."""
+    suspects = walk.take(starts, np.argsort(-log_weights)[np.arange(walk.lanes) % SUSPECTS])
     log_weights = run_backward(walk, schedule, suspects, job, random)
     worst = max((log_weights[start::SUSPECTS] for start in range(SUSPECTS)), key=np.mean)
     return Heaviest(float(worst.mean()), float(worst.std(ddof=1) / math.sqrt(len(worst))))

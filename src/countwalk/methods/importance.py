@@ -7,28 +7,29 @@ populations.
 """
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from countwalk.errors import InputError, TargetNotReached
-from countwalk.methods.anneal import EXCESS_LIMIT, MAX_WEIGHTS
 from countwalk.methods.estimate import ROUNDING, Estimate, padded
-from countwalk.methods.method import Block, Declined, Method
-from countwalk.methods.pooling import pooled_estimate
+from countwalk.methods.method import Block, Declined, Method, batch_name
+from countwalk.methods.pooling import AMPLE_WEIGHTS, EXCESS_LIMIT, Pooling, pooled_estimate
 from countwalk.methods.populations import Constructible, Construction, Route, find_route, run
 from countwalk.methods.rejection import WEIGHT_GAP, Rejection
-from countwalk.methods.tuning import LONGER, MAX_WORK, MIN_CAP
+from countwalk.methods.tuning import LONGER, work_cap
 from countwalk.results.checks import Check
-from countwalk.runtime.job import Job
+from countwalk.runtime.job import Job, batch_lengths
+from countwalk.stats.histogram import EMPTY, Histogram
 from countwalk.stats.means import normal_quantile, pooled_mean
 
 PILOT_SIZES = (256, 2048, 16384)  # the next is for when every lane comes to a dead end
-BATCH_LANES = 512
-MAX_CELLS = 2**26  # lanes times their size, in one batch
+RUN_LANES = 512
+MAX_CELLS = 2**26  # lanes times their size, in one run
 MIN_WEIGHTS = 512  # of each size of population
 FIRST_LOOK = 64  # weights of the smaller size that show whether an attempt is worth going on with
 AIMED_SPREAD, SPREAD_LIMIT = 0.25, 1.0  # ln(1 + relative variance) of the weights
@@ -40,6 +41,7 @@ ATTEMPTS = 4
 class Importance(Method):
     name = "importance"
     _construction: Construction | None = None
+    _route: Route | None = None
     _latest: "Attempt | None" = None
 
     @staticmethod
@@ -47,35 +49,24 @@ class Importance(Method):
         return isinstance(problem, Constructible)
 
     def estimates(self) -> Iterator[Estimate | None]:
-        self._construction = self.problem.construction(self.job)
+        self._construction = self._construction or self.problem.construction(self.job)
         if self._construction is None:
             yield Estimate(-math.inf, -math.inf, -math.inf, "exact", value=0)
-            return
-        for attempt in self._attempts(self._construction, self.request.gap, self.request.delta):
-            yield from attempt.average(self.request.gap, self.request.delta)
-            if attempt.failure is None:
-                return
-            yield None
+        else:
+            yield from self._narrow(self._construction, self.request.gap)
 
     def blocks(self, n: int) -> Iterator[Block]:
         """Keep a population's pick with a chance in proportion to its weight, which is cut off at a ceiling."""
-        construction, job = self.problem.construction(self.job), self.job
+        construction = self.problem.construction(self.job)
         if construction is None:
             raise InputError("the set is empty, so there is nothing to sample")
-        for attempt in self._attempts(construction, WEIGHT_GAP, self.request.delta):
-            estimates = list(attempt.average(WEIGHT_GAP, self.request.delta))
-            if attempt.failure is None:
-                break
+        *_, estimate = self._narrow(construction, WEIGHT_GAP)
+        attempt = self._latest
+        assert attempt is not None and estimate is not None
         rejection, shape = attempt.rejection(self.request.tv), attempt.shape(attempt.size)
-        work = math.prod(shape) * construction.lane_work
-
-        def batch(_: int, random: np.random.Generator) -> np.ndarray:
-            log_weights, choices = run(construction, attempt.marks, shape, job, random, pick=True)
-            assert choices is not None
-            return construction.rows(choices[:, rejection.keeps(log_weights, random)])
-
-        for rows in rejection.rows(n, batch, shape[0], work, job):
-            yield Block(rows, "empirical", estimates[-1].checks)
+        batch, work = partial(_kept, construction, attempt.marks, shape, rejection), attempt.work(attempt.size)
+        for rows in rejection.rows(n, "importance samples", batch, shape[0], work, self.job):
+            yield Block(rows, "empirical", estimate.checks)
 
     def fallback(self) -> Estimate:
         if self._construction is None:
@@ -85,8 +76,8 @@ class Importance(Method):
             float(np.clip(self._latest.ln_unchecked if self._latest else math.nan, low, high)), low, high, "none"
         )
 
-    def _attempts(self, construction: Construction, gap: float, delta: float) -> Iterator["Attempt"]:
-        """Attempts with larger and larger populations. Asking for one past the cap raises `TargetNotReached`."""
+    def _narrow(self, construction: Construction, gap: float) -> Iterator[Estimate | None]:
+        """Called again with a smaller gap, it adds to the weights that it has."""
         if self.request.proven:
             raise Declined(
                 "no proof is in reach: the problem is beyond the exact method, and its upper bound is too loose for "
@@ -94,14 +85,25 @@ class Importance(Method):
                 if self.request.method == "auto"
                 else "the importance method is empirical; for a proven answer use the method auto or bounded"
             )
-        route, largest = self._route(construction), self._largest(construction)
-        demand = (normal_quantile(delta) / gap) ** 2 / 3  # weights of each size, if their relative variance were 1
-        if 3 * demand * route.roughness * construction.lane_work > MAX_WORK:
+        self._route = route = self._route or self._find_route(construction)
+        demand = (normal_quantile(self.request.delta) / gap) ** 2 / 3  # weights of each size, at relative variance 1
+        forecast = 3 * demand * route.roughness * construction.lane_work
+        if forecast > (cap := work_cap(forecast, self.job)):
             raise TargetNotReached("this eps would take weeks, which is past the cap on work; try a larger eps")
-        size = max(1, math.ceil(route.roughness * max(1 / AIMED_SPREAD, demand / MAX_WEIGHTS)))
-        largest = max(largest, min(math.ceil(route.roughness * demand / MAX_WEIGHTS), _most_lanes(construction) // 2))
+        going_on = [self._latest] if self._latest and self._latest.failure is None else []
+        for attempt in chain(going_on, self._attempts(construction, route, demand)):
+            yield from attempt.average(gap, max(cap, LONGER * AMPLE_WEIGHTS * attempt.pair_work))
+            if attempt.failure is None:
+                return
+            yield None
+
+    def _attempts(self, construction: Construction, route: Route, demand: float) -> Iterator["Attempt"]:
+        """Attempts with larger and larger populations. Asking for one past the cap raises `TargetNotReached`."""
+        ample = math.ceil(route.roughness * demand / AMPLE_WEIGHTS)
+        size = max(1, math.ceil(route.roughness / AIMED_SPREAD), ample)
+        largest = max(self._largest(construction), min(ample, _most_lanes(construction) // 2))
         for _ in range(ATTEMPTS):
-            attempt = self._latest = Attempt(construction, route, min(size, largest), self.job)
+            attempt = self._latest = Attempt(construction, route, min(size, largest), self.request.delta, self.job)
             yield attempt
             if size >= largest:
                 break
@@ -114,7 +116,7 @@ class Importance(Method):
             "try the exact method" + ", or a max_time of some minutes, which lifts the cap" * (size >= largest)
         )
 
-    def _route(self, construction: Construction) -> Route:
+    def _find_route(self, construction: Construction) -> Route:
         self.job.phase("tuning")
         for size in PILOT_SIZES:
             route = find_route(construction, min(size, _most_lanes(construction)), self.job, self.job.random())
@@ -126,46 +128,42 @@ class Importance(Method):
 
     def _largest(self, construction: Construction) -> int:
         """The largest population whose shortest attempt is within the cap on work."""
-        cap = max(MIN_CAP, self.job.budget if self.job.budget < math.inf else 0)
+        cap = work_cap(0, self.job)
         return max(1, min(int(cap / (3 * MIN_WEIGHTS * construction.lane_work)), _most_lanes(construction) // 2))
 
 
-class Attempt:
+class Attempt(Pooling):
     """Populations of one size and of twice that size, and their checks."""
 
-    def __init__(self, construction: Construction, route: Route, size: int, job: Job) -> None:
-        self.construction, self.size, self._job = construction, size, job
-        self.marks = route.marks
-        self.failure: Check | None = None
+    def __init__(self, construction: Construction, route: Route, size: int, delta: float, job: Job) -> None:
+        super().__init__(job, MIN_WEIGHTS, MIN_WEIGHTS, 3 * size * construction.lane_work)
+        self.construction, self.size, self.marks, self._delta = construction, size, route.marks, delta
         self.spread, self.ln_unchecked = math.inf, math.nan
-        self._weights = {size: np.empty(0), 2 * size: np.empty(0)}
+        self._weights = {size: EMPTY, 2 * size: EMPTY}
 
     def shape(self, size: int) -> tuple[int, int]:
-        """Of a batch."""
-        return max(1, BATCH_LANES // size), size
+        """Of a run."""
+        return max(1, RUN_LANES // size), size
 
-    def average(self, gap: float, delta: float) -> Iterator[Estimate]:
-        """Add populations of both sizes until the interval of their pooled mean is narrow enough."""
-        self._job.phase("checking")
+    def work(self, size: int) -> float:
+        return math.prod(self.shape(size)) * self.construction.lane_work
+
+    def first_checks(self) -> Iterator[Check]:
+        self.job.phase("checking")
         self._add(self.size, FIRST_LOOK)
-        if not self._passes([self._spread_check()]) or not self._passes([self._witness_check()]):
-            return
-        count, wanted, work = 0, MIN_WEIGHTS, 3 * self.size * self.construction.lane_work
-        while True:
-            self._job.phase("weighing", (wanted - count) * work)
-            while count < wanted:  # in rounds, so that a deadline finds an estimate waiting
-                count = min(wanted, max(LONGER * MIN_WEIGHTS, 2 * count))
-                for size in self._weights:
-                    self._add(size, count)
-                estimate = self._pooled(delta)
-                if not self._passes(estimate.checks):
-                    return
-                yield estimate
-                if estimate.gap <= gap:
-                    return
-            wanted = math.ceil(count * min(LONGER, 1.05 * (estimate.gap / gap) ** 2))
-            if not self._passes([Check("weights", wanted, LONGER * MAX_WEIGHTS, "the interval narrowed too slowly")]):
-                return
+        yield self._spread_check()
+        yield self._witness_check()
+
+    def grow(self, count: int) -> int:
+        for size in self._weights:
+            self._add(size, count)
+        return count
+
+    def pooled(self) -> Estimate:
+        groups, start, bounds = list(self._weights.items()), self.construction.ln_start, _bounds(self.construction)
+        differing = "two sizes", "populations twice as large gave another answer"
+        pooled = pooled_estimate(groups, start, self._ln_heaviest, bounds, self._delta, differing)
+        return replace(pooled, checks=(self._spread_check(), self._witness_check(), *pooled.checks))
 
     def rejection(self, tv: float) -> Rejection:
         """For populations of the smaller size."""
@@ -173,14 +171,12 @@ class Attempt:
 
     def _add(self, size: int, count: int) -> None:
         """Bring the weights of one size up to so many."""
-        construction, job, shape = self.construction, self._job, self.shape(size)
-        runs = job.map(
-            lambda _, random: run(construction, self.marks, shape, job, random).log_weights,
-            range(len(self._weights[size]), count, shape[0]),
-            math.prod(shape) * construction.lane_work,
-        )
-        self._weights[size] = np.concatenate([self._weights[size], *runs])
-        self.ln_unchecked = construction.ln_start + pooled_mean([(1, self._weights[size])]).ln
+        shape, work = self.shape(size), self.work(size)
+        lengths = batch_lengths(-((self._weights[size].size - count) // shape[0]), work)
+        batch = partial(_weigh, self.construction, self.marks, shape)
+        batches = self.job.share(self._name("populations"), batch, lengths, max(lengths, default=0) * work)
+        self._weights[size] = Histogram.joined([self._weights[size], *batches])
+        self.ln_unchecked = self.construction.ln_start + self._weights[size].ln_mean
 
     @cached_property
     def _ln_heaviest(self) -> float:
@@ -189,15 +185,13 @@ class Attempt:
         Led to an exact sample, a population has the law of a free one tilted by its weight. So it shows the weights
         that carry the mean, however seldom a free one meets them. Each witness is judged on its own.
         """
-        construction, job, (count, size) = self.construction, self._job, self.shape(self.size)
-        work = WITNESS_WORK * size * construction.lane_work
+        count, size = self.shape(self.size)
+        counts = [min(count, WITNESSES - first) for first in range(0, WITNESSES, count)]
+        batch = partial(_heaviest_led, self.construction, self.marks, size)
+        return max(self.job.share(self._name("witnesses"), batch, counts, WITNESS_WORK * self.work(size)))
 
-        def batch(first: int, random: np.random.Generator) -> float:
-            guides = [construction.witness(work, job, random) for _ in range(min(count, WITNESSES - first))]
-            led = run(construction, self.marks, (len(guides), size), job, random, np.column_stack(guides))
-            return float(led.log_weights.max())
-
-        return max(job.map(batch, range(0, WITNESSES, count), count * work))
+    def _name(self, kind: str) -> str:
+        return batch_name(kind, self.construction.ln_start)
 
     def _spread_check(self) -> Check:
         """The variance of the logarithms would not do: a population that nearly died has a huge and harmless one."""
@@ -206,18 +200,35 @@ class Attempt:
         return Check("spread", self.spread, SPREAD_LIMIT, "the weights are too spread to average")
 
     def _witness_check(self) -> Check:
-        excess = self._ln_heaviest - pooled_mean([(1, self._weights[self.size])]).ln
+        excess = self._ln_heaviest - self._weights[self.size].ln_mean
         return Check("witnesses", excess, EXCESS_LIMIT, "a Markov chain found members that the proposal seldom builds")
 
-    def _pooled(self, delta: float) -> Estimate:
-        groups, start, bounds = list(self._weights.items()), self.construction.ln_start, _bounds(self.construction)
-        differing = "two sizes", "populations twice as large gave another answer"
-        pooled = pooled_estimate(groups, start, self._ln_heaviest, bounds, delta, differing)
-        return replace(pooled, checks=(self._spread_check(), self._witness_check(), *pooled.checks))
 
-    def _passes(self, checks: Iterable[Check]) -> bool:
-        self.failure = next((check for check in checks if not check.passed), None)
-        return self.failure is None
+def _weigh(
+    construction: Construction, marks: Any, shape: tuple[int, int], runs: int, job: Job, random: np.random.Generator
+) -> Histogram:
+    return Histogram.gathered(run(construction, marks, shape, job, random).log_weights for _ in range(runs))
+
+
+def _heaviest_led(
+    construction: Construction, marks: Any, size: int, count: int, job: Job, random: np.random.Generator
+) -> float:
+    guides = [construction.witness(WITNESS_WORK * size * construction.lane_work, job, random) for _ in range(count)]
+    return float(run(construction, marks, (count, size), job, random, np.column_stack(guides)).log_weights.max())
+
+
+def _kept(
+    construction: Construction,
+    marks: Any,
+    shape: tuple[int, int],
+    rejection: Rejection,
+    _: int,
+    job: Job,
+    random: np.random.Generator,
+) -> np.ndarray:
+    log_weights, choices = run(construction, marks, shape, job, random, pick=True)
+    assert choices is not None
+    return construction.rows(choices[:, rejection.keeps(log_weights, random)])
 
 
 def _most_lanes(construction: Construction) -> int:

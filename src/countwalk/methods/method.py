@@ -42,7 +42,10 @@ class Method(ABC):
         """Whether the problem offers the capability that the method needs."""
 
     def estimates(self) -> Iterator[Estimate | None]:
-        """Yield ever better estimates until one is within `request.gap`. `None` withdraws those before it."""
+        """Yield ever better estimates until one is within `request.gap`. `None` withdraws those before it.
+
+        To refine a count it is called again with another `request`, and should go on from the evidence that it has.
+        """
         raise Declined(f"the method {self.name} does not count")
 
     def blocks(self, n: int) -> Iterator[Block]:
@@ -52,3 +55,8 @@ class Method(ABC):
     def fallback(self) -> Estimate:
         """Rigorous bounds, for when the work stops with no estimate standing. It may come before any other call."""
         return Estimate(math.nan, -math.inf, math.inf, "none")
+
+
+def batch_name(kind: str, ln_scale: float) -> str:
+    """For a checkpoint. Stored weights are relative to a scale, so they must not pass for those of another."""
+    return f"{kind} from {ln_scale:.12g}"

@@ -63,7 +63,7 @@ def _attach(executor: Any, job: Job) -> None:
 
         # The interface has no way to ask. The standard pools, loky's and MPI's all keep this attribute.
         job.remote = Pool(executor, getattr(executor, "_max_workers", None) or job.workers)
-    elif isinstance(executor, str) or isinstance(executor, getattr(sys.modules.get("distributed"), "Client", ())):
+    elif isinstance(executor, getattr(sys.modules.get("distributed"), "Client", str) | str):
         try:
             from countwalk.runtime.cluster import Cluster, connect
         except ImportError:

@@ -6,44 +6,43 @@ from countwalk.methods.runs import Run, Schedule
 from countwalk.methods.walks import Sized, Walk
 from countwalk.results.count import Path
 
+IN_LOGS = 3  # the first rows of the sums are logarithms
 
-class PathRecorder:
-    """Keeps a few sums for each run. A run's say is the length of its schedule, as in the count itself."""
 
-    def __init__(self, walk: Walk) -> None:
-        self._walk = walk
-        self._sums: list[np.ndarray] = []
-        self._says: list[int] = []
-        self._levels = np.empty(0)
+def path_sums(run: Run, schedule: Schedule) -> np.ndarray | None:
+    """A few sums over the lanes, for each segment. A lane's say is the length of its schedule, as in the count."""
+    if run.sizes is None:
+        return None
+    logs, say = np.cumsum(run.steps, axis=0), float(schedule.sweeps)
+    top, says = logs.max(axis=1), np.full(len(logs), say * logs.shape[1])
+    weights = say * np.exp(logs - top[:, None])
+    with np.errstate(divide="ignore"):  # every size may be 0
+        moments = np.log([terms.sum(axis=1) for terms in (weights, weights * weights, weights * run.sizes)])
+    log_normal = logs.mean(axis=1) + logs.var(axis=1) / 2
+    return np.vstack(
+        [moments + np.outer([1, 2, 1], top), says * run.sizes.var(axis=1), says * log_normal, says, say * says]
+    )
 
-    def add(self, run: Run, schedule: Schedule) -> None:
-        if run.sizes is None:
-            return
-        logs = np.cumsum(run.steps, axis=0)
-        top = logs.max(axis=1)
-        weights = np.exp(logs - top[:, None])
-        moments = (terms.mean(axis=1) for terms in (weights, weights * weights, weights * run.sizes))
-        log_normal = logs.mean(axis=1) + logs.var(axis=1) / 2
-        self._sums.append(np.array([top, *moments, run.sizes.var(axis=1), log_normal]))
-        self._says.append(schedule.sweeps)
-        self._levels = schedule.levels[schedule.marks]
 
-    def path(self) -> Path | None:
-        if not isinstance(self._walk, Sized) or not self._sums:
-            return None
-        tops, means, squares, size_sums, size_variances, log_normal = np.array(self._sums).transpose(1, 0, 2)
-        says = np.array(self._says)[:, None] / sum(self._says)
-        scales = says * np.exp(tops - tops.max(axis=0))
-        mean = (scales * means).sum(axis=0)
-        ln = tops.max(axis=0) + np.log(mean)
-        inverse_ess = (scales * scales * squares).sum(axis=0) / mean**2 / self._walk.lanes
-        variance = np.maximum(0, inverse_ess - (says * says).sum() / self._walk.lanes)
-        # Weights too spread to average fall short of ln Z by about as much as they do of a log-normal's mean.
-        shortfall = np.maximum(0, (says * log_normal).sum(axis=0) - ln)
-        columns = (
-            self._walk.ln_start + np.r_[0, ln],
-            np.r_[0, np.sqrt(variance + shortfall**2)],
-            np.r_[0, (scales * size_sums).sum(axis=0) / mean],
-            np.r_[0, np.sqrt((says * size_variances).sum(axis=0) * inverse_ess)],
-        )
-        return Path(*(tuple(column.tolist()) for column in (self._walk.fugacities(self._levels), *columns)))
+def joined_sums(first: np.ndarray | None, second: np.ndarray | None) -> np.ndarray | None:
+    if first is None or second is None:
+        return second if first is None else first
+    return np.vstack([np.logaddexp(first[:IN_LOGS], second[:IN_LOGS]), first[IN_LOGS:] + second[IN_LOGS:]])
+
+
+def path_of(walk: Walk, schedule: Schedule, sums: np.ndarray | None) -> Path | None:
+    if sums is None or not isinstance(walk, Sized):
+        return None
+    ln_total, ln_squares, ln_sizes, size_variances, log_normal, says, squared_says = sums
+    ln, inverse_ess = ln_total - np.log(says), np.exp(ln_squares - 2 * ln_total)
+    variance = np.maximum(0, inverse_ess - squared_says / says**2)
+    # Weights too spread to average fall short of ln Z by about as much as they do of a log-normal's mean.
+    shortfall = np.maximum(0, log_normal / says - ln)
+    columns = (
+        walk.fugacities(schedule.levels[schedule.marks]),
+        walk.ln_start + np.r_[0, ln],
+        np.r_[0, np.sqrt(variance + shortfall**2)],
+        np.r_[0, np.exp(ln_sizes - ln_total)],
+        np.r_[0, np.sqrt(size_variances / says * inverse_ess)],
+    )
+    return Path(*(tuple(column.tolist()) for column in columns))

@@ -7,11 +7,12 @@ long ago now stands, so it has exactly the target distribution.
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from countwalk.methods.walks import Coupled, Coupling, Walk
-from countwalk.runtime.job import Job
+from countwalk.runtime.job import SLICE_WORK, Job
 
 FIRST_SWEEPS = 4
 GROWTH = 1.25  # of the sweeps from one look at the bounds to the next
@@ -47,17 +48,18 @@ class PerfectSampler:
 def find_sampler(walk: Walk, work: float, job: Job) -> PerfectSampler | None:
     """A sampler whose batches cost at most about `work`, if the walk has one."""
     job.phase("coupling")
-    for coupling in walk.couplings() if isinstance(walk, Coupled) else ():
-        sweeps = _meeting_time(coupling, work / coupling.coupled_work, job)
+    couplings = iter(walk.couplings() if isinstance(walk, Coupled) else ())
+    slow = walk.sweep_work > SLICE_WORK / 10  # building a coupling takes some hundred sweeps' time, and has no job
+    while (coupling := job.aside(next, couplings, None) if slow else next(couplings, None)) is not None:
+        (sweeps,) = job.share("meeting time", partial(_meeting_time, coupling), [work / coupling.coupled_work], work)
         if sweeps is not None:
             return PerfectSampler(coupling, math.ceil(MARGIN * sweeps))
     return None
 
 
-def _meeting_time(coupling: Coupling, most: float, job: Job) -> int | None:
+def _meeting_time(coupling: Coupling, most: float, job: Job, random: np.random.Generator) -> int | None:
     """The sweeps in which the bounds of one pilot batch all met, or None if they would not within `most`."""
-    bounds, random = coupling.enclose(), job.random()
-    sweeps, looks = 0, []
+    bounds, sweeps, looks = coupling.enclose(), 0, []
     while (more := max(FIRST_SWEEPS - sweeps, math.ceil(sweeps * (GROWTH - 1)))) <= most - sweeps:
         coupling.couple(bounds, more, random, job)
         sweeps += more

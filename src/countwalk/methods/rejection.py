@@ -9,11 +9,12 @@ import numpy as np
 
 from countwalk.methods.rows import Packed, pack, unpack
 from countwalk.runtime.job import Job
+from countwalk.stats.histogram import Histogram
 
 Batch = Callable[[int, Job, np.random.Generator], np.ndarray]
 
 LN_HEADROOM = 0.7  # the weights of one phase vary about that of its heaviest start or witness
-WEIGHT_GAP = 0.03  # how well the mean weight is known before its tail is trusted for rejection
+WEIGHT_GAP, WEIGHT_DELTA = 0.03, 0.05  # how well the mean weight is known before its tail is trusted for rejection
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,14 @@ class Rejection:
     rate: float  # the share of proposals that is kept
 
     @classmethod
-    def of(cls, log_weights: np.ndarray, ln_heaviest: float, tv: float) -> "Rejection":
+    def of(cls, weights: Histogram, ln_heaviest: float, tv: float) -> "Rejection":
         """The ceiling is above the heaviest weight found by search, and cuts under tv / 4 off the mass seen."""
-        ranked = np.sort(log_weights)[::-1]
-        weights = np.exp(ranked - ranked[0])
-        cut_mass = np.cumsum(weights) - weights * np.arange(1, len(weights) + 1)
-        ceiling = max(ranked[cut_mass <= tv / 4 * weights.sum()][-1], ln_heaviest + LN_HEADROOM)
-        return cls(ceiling, float(np.exp(np.minimum(0, ranked - ceiling)).mean()))
+        ranked, counts = weights.logs[::-1], weights.counts[::-1]
+        values = np.exp(ranked - ranked[0])
+        masses = np.cumsum(counts * values)
+        cut_mass = masses - values * np.cumsum(counts)
+        ceiling = max(ranked[cut_mass <= tv / 4 * masses[-1]][-1], ln_heaviest + LN_HEADROOM)
+        return cls(ceiling, float((counts * np.exp(np.minimum(0, ranked - ceiling))).sum() / weights.size))
 
     def keeps(self, log_weights: np.ndarray, random: np.random.Generator) -> np.ndarray:
         return log_weights + random.exponential(size=len(log_weights)) > self.ln_ceiling

@@ -26,6 +26,7 @@ class Route(ABC, Generic[Answer]):
         self.rest = problem  # what is not solved exactly, or None
         self.reductions: list[Reduction] = []
         self.method: Method | None = None
+        self._used: dict[type, Method] = {}  # with the evidence that they gathered
         if not isinstance(problem, Solvable) and next(self.methods("any"), None) is None:
             raise InputError(f"expected a problem, such as cw.IndependentSets(graph), not {type(problem).__name__}")
 
@@ -45,12 +46,13 @@ class Route(ABC, Generic[Answer]):
 
     def run(self) -> Answer:
         try:
-            self._try_methods()
+            self.try_methods()
             if self.rest is None:
                 self.solved()
         except Stopped:
-            pass
+            self.job.stop()
         except KeyboardInterrupt:
+            self.job.stop()
             raise Interrupted(self.answer()) from None
         except TargetNotReached as refusal:
             raise TargetNotReached(str(refusal), self.answer()) from None
@@ -64,15 +66,15 @@ class Route(ABC, Generic[Answer]):
                 if method.applies(self.rest, self.sampling):
                     yield method(self.rest, self.request, self.job)
 
-    def _try_methods(self) -> None:
+    def try_methods(self) -> None:
         if self.request.method == "exact":
             if not self._solves(REQUESTED_EXACT):
                 raise TargetNotReached("the problem is beyond the exact method; try the method auto")
         elif self.request.method != "auto":
-            self._approximate()
+            self.approximate()
         elif not self._solves(CHEAP_EXACT):
             try:
-                self._approximate()
+                self.approximate()
             except TargetNotReached:
                 if not self._solves(LAST_RESORT_EXACT, all_or_nothing=True):
                     raise
@@ -86,10 +88,11 @@ class Route(ABC, Generic[Answer]):
                 self.rest = reduction.rest
         return self.rest is None
 
-    def _approximate(self) -> None:
+    def approximate(self) -> None:
+        """Follow the first method that does not decline."""
         reason = "the problem is beyond the exact method, and no other applies to it"
         for method in self.methods(self.request.method):
-            self.method = method
+            self.method = method = self._used.setdefault(type(method), method)
             try:
                 return self.follow(method)
             except Declined as declined:

@@ -3,17 +3,19 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 
 from countwalk.errors import TargetNotReached
 from countwalk.methods.estimate import Estimate, padded
+from countwalk.methods.method import batch_name
 from countwalk.methods.runs import Run, Schedule, run_forward
 from countwalk.methods.walks import SEGMENTS, Walk
 from countwalk.runtime.job import SECOND, Job
 from countwalk.stats import betting
-from countwalk.stats.means import spread
+from countwalk.stats.histogram import Histogram
+from countwalk.stats.means import log_spread
 
 PILOT_LANES = 128  # enough to know a variance to about an eighth
 EVEN_SHARE = 0.25  # of the sweeps, given out evenly in case the pilots missed a hard stretch
@@ -22,7 +24,7 @@ REACH = 12  # how many times longer than the last pilot an anneal may be, unless
 
 # The cap on one attempt: the larger of a fixed amount and a multiple of what the first pilot foresaw.
 MIN_CAP, CAP_OVER_FORECAST = 30 * SECOND, 30
-MAX_WORK = 10**6 * SECOND  # eleven days of one core
+MAX_WAIT = 16_000 * SECOND  # of every core that the job could have: on one machine, twelve days of one core
 MAX_SWEEPS = 2**24  # a schedule is held in memory
 
 
@@ -37,20 +39,21 @@ class Plan:
 Planner = Callable[[float, float], Plan]
 
 
+def work_cap(forecast: float, job: Job) -> float:
+    budget = job.budget if job.budget < math.inf else 0
+    return min(MAX_WAIT * job.most_cores, max(MIN_CAP, CAP_OVER_FORECAST * forecast, budget))
+
+
 class Tuner:
     """Knows the *roughness* of a walk: the spread of its log weights times its sweeps, constant in a slow anneal."""
 
-    def __init__(self, walk: Walk, job: Job) -> None:
-        self.walk, self.job = walk, job
+    def __init__(self, walk: Walk, job: Job, ln_bounds: tuple[float, float] | None = None) -> None:
+        self.walk, self.job, self.ln_bounds = walk, job, padded(*ln_bounds or walk.ln_bounds())
         self.roughness = math.inf
         self._shares = np.full(SEGMENTS, 1 / SEGMENTS)
         self._pilot_sweeps = 0
         self._first_roughness = math.inf
-        self._seen: list[tuple[np.ndarray, float]] = []  # forward log weights, with a stake chosen before them
-
-    @cached_property
-    def ln_bounds(self) -> tuple[float, float]:
-        return padded(*self.walk.ln_bounds())
+        self._seen: list[tuple[Histogram, float]] = []  # forward weights, with a spread foreseen before them
 
     def schedule(self, sweeps: int) -> Schedule:
         return Schedule.build(self.walk, self._shares, sweeps)
@@ -66,8 +69,7 @@ class Tuner:
         return planner(self._first_roughness, gap).work
 
     def cap(self, planner: Planner, gap: float) -> float:
-        budget = self.job.budget if self.job.budget < math.inf else 0
-        return min(MAX_WORK, max(MIN_CAP, CAP_OVER_FORECAST * self.forecast(planner, gap), budget))
+        return work_cap(self.forecast(planner, gap), self.job)
 
     def affordable_gap(self, planner: Planner, gap: float, work: float) -> float:
         """The least gap, from `gap` up, that the first pilot foresees within `work`, or else the cheapest."""
@@ -83,7 +85,7 @@ class Tuner:
             plan = planner(self.roughness, gap)
             if plan.sweeps > MAX_SWEEPS or plan.work > cap:
                 slow = "the walks mix slowly: " if self.roughness > LONGER * self._first_roughness else ""
-                cost = f" (about {plan.work / SECOND:,.0f} seconds of one core)" if plan.work < MAX_WORK else ""
+                cost = f" (about {plan.work / SECOND:,.0f} seconds of one core)" if plan.work < math.inf else ""
                 raise TargetNotReached(
                     f"{slow}this eps is past the cap on work{cost}; try a larger eps, or max_time to get the best "
                     "interval in a time of your choice"
@@ -98,33 +100,37 @@ class Tuner:
         walk, schedule = self.walk, self.schedule(sweeps)
         batches, work = -(-PILOT_LANES // walk.lanes), sweeps * walk.sweep_work
         self.job.phase("tuning", batches * work)
-        runs = self.job.map(lambda _, random: run_forward(walk, schedule, self.job, random), range(batches), work)
-        run = Run(np.hstack([run.steps for run in runs]), None)
-        self.witness(run.log_weights, sweeps)
+        runs = self.job.share(batch_name("pilot", walk.ln_start), partial(_steps, walk, schedule), range(batches), work)
+        run = Run(np.hstack(list(runs)), None)
+        self.witness(Histogram.of(run.log_weights), sweeps)
         self._pilot_sweeps = sweeps
-        measured = spread(run.log_weights) * sweeps
+        measured = log_spread(run.log_weights) * sweeps
         if measured == math.inf:  # too few survivors to measure, so all that is known is that it is rough
             self.roughness = max(self.roughness, 4.0 * sweeps)
             return
         # A segment of thermodynamic length l, given t sweeps, adds l^2 / t. The sum is least with t in proportion to l.
         alive = np.isfinite(np.cumsum(np.vstack([np.zeros(run.steps.shape[1]), run.steps[:-1]]), axis=0))
-        spreads = np.array([spread(added[living]) for added, living in zip(run.steps, alive, strict=True)])
+        spreads = np.array([log_spread(added[living]) for added, living in zip(run.steps, alive, strict=True)])
         lengths = np.sqrt(spreads * np.diff(schedule.marks)) + 1e-12
         self._shares = EVEN_SHARE / SEGMENTS + (1 - EVEN_SHARE) * lengths / lengths.sum()
         self.roughness = measured * (lengths**2 / self._shares).sum() / (sweeps * (spreads.sum() + 1e-20))
 
-    def witness(self, log_weights: np.ndarray, sweeps: int) -> None:
+    def witness(self, weights: Histogram, sweeps: int) -> None:
         """Keep forward weights for `fallback`. The number of them must have been fixed before they were drawn."""
-        self._seen.append((log_weights, self.roughness / sweeps))
+        self._seen.append((weights, self.roughness / sweeps))
 
     def fallback(self, delta: float) -> Estimate:
         """An unchecked estimate between bounds that need no mixing. Set k of weights may err with delta / k(k + 1)."""
         low, high = self.ln_bounds
         ln = low
-        for k, (log_weights, expected_spread) in enumerate(self._seen, 1):
+        for k, (weights, expected_spread) in enumerate(self._seen, 1):
             alpha = delta / (k * (k + 1))
-            stake = betting.tuned_stake(len(log_weights), expected_spread, alpha)
-            low = max(low, self.walk.ln_start + betting.ln_lower_bound(log_weights, stake, alpha))
-            ln = self.walk.ln_start + float(np.logaddexp.reduce(log_weights)) - math.log(len(log_weights))
+            stake = betting.tuned_stake(weights.size, expected_spread, alpha)
+            low = max(low, self.walk.ln_start + betting.ln_lower_bound([betting.Bets(weights, stake)], alpha))
+            ln = self.walk.ln_start + weights.ln_mean
         low = padded(min(low, high), high)[0]
         return Estimate(min(max(ln, low), high), low, high, "none")
+
+
+def _steps(walk: Walk, schedule: Schedule, _: int, job: Job, random: np.random.Generator) -> np.ndarray:
+    return run_forward(walk, schedule, job, random).steps

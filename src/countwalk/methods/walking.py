@@ -1,22 +1,28 @@
 """The methods for a problem with a walk: proven where perfect samples are affordable, and empirical otherwise."""
 
+import math
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from countwalk.errors import TargetNotReached
-from countwalk.methods.anneal import anneal, plan_anneal
+from countwalk.errors import InputNote, TargetNotReached
+from countwalk.methods.anneal import Anneal, plan_anneal
 from countwalk.methods.estimate import Estimate
 from countwalk.methods.forgetting import walked_samples
 from countwalk.methods.method import Block, Method
 from countwalk.methods.perfect import PerfectSampler, find_sampler
-from countwalk.methods.sandwich import plan_sandwich, sandwich
+from countwalk.methods.rows import Packed, pack, unpack, watched
+from countwalk.methods.sandwich import Sandwich
 from countwalk.methods.tuning import Planner, Tuner
 from countwalk.methods.walks import Coupled, OnGrid, Prepared, Walk, Walkable
-from countwalk.runtime.job import SECOND
+from countwalk.results.count import MAX_FLOAT_LN
+from countwalk.runtime.job import SECOND, Job, Stopped
+
+Built = TypeVar("Built")
 
 # `auto` spends on perfect samples up to an amount of work, or a multiple of what the empirical route would take.
 AFFORDABLE_WORK, AFFORDABLE_MULTIPLE = 2 * SECOND, 8
@@ -26,25 +32,30 @@ CHECK_BATCHES = 8  # the checks of empirical samples cost about as much as this 
 
 # When max_time is too short for eps, a first pass aims at what a share of it affords, with a share of delta.
 FIRST_PASS_TIME, FIRST_PASS_DELTA = 1 / 3, 1 / 4
-MOST_CORES = 64  # nothing is planned that this many cores could not finish within max_time
+LONG_WAIT, SHORT_WAIT = 600 * SECOND, 60 * SECOND  # of one core: a count past the first names the eps for the second
+SLOW_BUILDING = SECOND / 4  # a walk that takes longer to build is built where the job can stop waiting for it
 
 
 class Walking(Method):
     name = "anneal"
+    _route: Anneal | Sandwich | None = None
 
     @staticmethod
     def applies(problem: Any, sampling: bool) -> bool:
         return isinstance(problem, Walkable)
 
+    def _build(self, make: Callable[[], Built]) -> Built:
+        return self.job.aside(make) if getattr(self.problem, "building_work", 0) > SLOW_BUILDING else make()
+
     @cached_property
     def _walk(self) -> Walk:
         if isinstance(self.problem, Prepared):
-            self.problem.prepare(self.job)
-        return self.problem.walk()
+            return self.problem.prepare(self.job) or self.problem.walk()
+        return self._build(self.problem.walk)
 
     @cached_property
     def _tuner(self) -> Tuner:
-        return Tuner(self._walk, self.job)
+        return Tuner(self._walk, self.job, self._build(self._walk.ln_bounds))
 
     @cached_property
     def _grid_error(self) -> tuple[float, float]:
@@ -72,33 +83,52 @@ class Walking(Method):
         return sampler
 
     def estimates(self) -> Iterator[Estimate | None]:
-        walk, tuner, delta, gap = self._walk, self._tuner, self.request.delta, self.request.gap - self._grid_error[0]
+        gap, best = self.request.gap - self._grid_error[0], None
         if gap <= 0:
             raise TargetNotReached(f"the walk's coordinates cannot resolve an eps below {self._grid_error[0]:.2g}")
-        planner: Planner = partial(plan_anneal, walk, delta)
-        method: Callable[[float, float], Iterator[Estimate | None]] = partial(anneal, tuner)
-        first_pass_work = FIRST_PASS_TIME * self.job.budget
-        sampler = self._sampler(min(tuner.forecast(planner, gap), first_pass_work / 4), SANDWICH_BATCHES)
-        if sampler is not None:
-            planner, method = partial(plan_sandwich, walk, sampler.work, delta), partial(sandwich, tuner, sampler)
-        passes = [(gap, delta)]
-        if (first_gap := tuner.affordable_gap(planner, gap, first_pass_work)) > gap:
-            last_gap = tuner.affordable_gap(planner, gap, MOST_CORES * self.job.budget)
-            passes = [(first_gap, FIRST_PASS_DELTA * delta), (last_gap, (1 - FIRST_PASS_DELTA) * delta)]
-        best = None
-        for aim, share in passes:
-            for estimate in method(aim, share):
+        for route, aim in self._passes(gap):
+            for estimate in route.narrow(aim):
                 best = best if estimate is not None and best is not None and best.gap < estimate.gap else estimate
                 yield None if best is None else self._off_grid(best)
                 if best is not None and best.gap <= gap:
                     return
 
+    def _passes(self, gap: float) -> list[tuple[Anneal | Sandwich, float]]:
+        """Routes to follow in turn, each with its aim. There are two only when `max_time` is too short for eps."""
+        tuner, delta = self._tuner, self.request.delta
+        if self._route is None:
+            # With a checkpoint the work goes on in a later run, so a deadline has no say in it.
+            first_work = FIRST_PASS_TIME * self.job.budget if self.job.checkpoint is None else math.inf
+            empirical_work = tuner.forecast(partial(plan_anneal, self._walk, delta), gap)
+            sampler = self._sampler(min(empirical_work, first_work / 4), SANDWICH_BATCHES)
+            route = partial(Anneal, tuner) if sampler is None else partial(Sandwich, tuner, sampler)
+            self._route = route(delta)
+            if (first_gap := tuner.affordable_gap(self._route.planner, gap, first_work)) > gap:
+                last_gap = tuner.affordable_gap(self._route.planner, gap, self.job.most_cores * self.job.budget)
+                return [(route(FIRST_PASS_DELTA * delta), first_gap), (route((1 - FIRST_PASS_DELTA) * delta), last_gap)]
+        self._advise(self._route.planner, gap)
+        return [(self._route, gap)]
+
+    def _advise(self, planner: Planner, gap: float) -> None:
+        """Say before a long wait what a short one would give. On a huge problem that is still close, in ln."""
+        tuner, job, work = self._tuner, self.job, self._tuner.forecast(planner, gap)
+        if not LONG_WAIT < work <= tuner.cap(planner, gap) or job.budget < math.inf or job.checkpoint or job.remote:
+            return
+        quick = min(tuner.affordable_gap(planner, gap, SHORT_WAIT), MAX_FLOAT_LN - 1)
+        if (quick_work := tuner.forecast(planner, quick)) < work / 2:
+            ln = abs(tuner.fallback(self.request.delta).ln)
+            warnings.warn(
+                f"this eps takes about {work / SECOND / 3600:,.1f} hours of one core; eps {math.expm1(quick):.2g} "
+                f"gives ln to within {quick:.3g}{f' ({100 * quick / ln:.2g}%)' if ln > quick else ''} in about "
+                f"{quick_work / SECOND:,.0f} s, and max_time gives the best interval in a time of your choice",
+                InputNote,
+                stacklevel=2,
+            )
+
     def fallback(self) -> Estimate:
-        if isinstance(self.problem, Prepared) and "_walk" not in vars(self):  # the work stopped while it was prepared
-            return super().fallback()
         try:
             return self._off_grid(self._tuner.fallback(self.request.delta))
-        except TargetNotReached:  # there is no walk to give bounds
+        except (TargetNotReached, Stopped):  # there is no walk to give bounds, or no time to build it
             return super().fallback()
 
     def _off_grid(self, estimate: Estimate) -> Estimate:
@@ -123,15 +153,19 @@ class Walking(Method):
 
     def _perfect_blocks(self, sampler: PerfectSampler, n: int) -> Iterator[Block]:
         walk, job, firsts = self._walk, self.job, range(0, n, self._walk.lanes)
-
-        def batch(first: int, random: np.random.Generator) -> np.ndarray:
-            parts: list[np.ndarray] = []
-            while (missing := min(walk.lanes, n - first) - sum(map(len, parts))) > 0:
-                state = sampler.draw(job, random)
-                rows = walk.rows(state, missing)
-                parts.append(rows[walk.untied(state)[:missing]] if isinstance(walk, OnGrid) else rows)
-            return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
         job.phase("sampling", len(firsts) * sampler.work)
-        for first, rows in zip(firsts, job.map(batch, firsts, sampler.work), strict=True):
-            yield Block(rows, "exact" if first == firsts[-1] else "none")  # a cut favours the samples that meet quickly
+        for packed in job.share("perfect samples", partial(_perfect_rows, walk, sampler, n), firsts, sampler.work):
+            for rows in unpack(packed):
+                n -= len(rows)
+                yield Block(rows, "none" if n else "exact")  # a cut favours the samples that meet quickly
+
+
+def _perfect_rows(
+    walk: Walk, sampler: PerfectSampler, n: int, first: int, job: Job, random: np.random.Generator
+) -> Packed:
+    parts: list[np.ndarray] = []
+    while (missing := min(walk.lanes, n - first) - sum(map(len, parts))) > 0:
+        state = sampler.draw(job, random)
+        rows = watched(job, state.size, walk.rows, state, missing)
+        parts.append(rows[walk.untied(state)[:missing]] if isinstance(walk, OnGrid) else rows)
+    return pack(parts[0] if len(parts) == 1 else np.concatenate(parts))

@@ -122,5 +122,5 @@ class Walkable(Protocol):
 class Prepared(Protocol):
     """A problem whose walk takes long to build."""
 
-    def prepare(self, job: Job) -> None:
-        """Do that work where the job can stop it, and keep the outcome for `walk`."""
+    def prepare(self, job: Job) -> Walk:
+        """The walk, built where the job can stop it."""

@@ -30,11 +30,18 @@ THREAD_WORK = SECOND // 5000  # a smaller batch finishes before another thread h
 SLICE_WORK = SECOND // 50  # kernels return this often, so that Ctrl-C, deadlines and the bar act promptly
 HANDLING_WORK = SECOND // 1000  # to hand out a batch and take in its summary, at most
 MIN_BATCHES = 16  # so that little is done past the stopping time
+MACHINE_CORES, CLUSTER_CORES = 64, 2**14
 POLL_SECONDS = 0.02  # between looks at the deadline, while waiting for work that does not look itself
 
 
 class Stopped(Exception):
     """The deadline passed, or the job is over."""
+
+
+def batch_lengths(runs: int, work: float) -> list[int]:
+    """So many runs, cut into batches."""
+    length = batch_length(max(0, runs), work)
+    return [min(length, runs - first) for first in range(0, runs, length)]
 
 
 def batch_length(runs: float, work: float) -> int:
@@ -98,6 +105,11 @@ class Job:
     @property
     def seconds_left(self) -> float:
         return self._deadline - time.monotonic()
+
+    @property
+    def most_cores(self) -> int:
+        """Nothing is planned that so many cores could not finish."""
+        return MACHINE_CORES if self.remote is None and self.device != "cuda" else CLUSTER_CORES
 
     def reseed(self, seed: int) -> None:
         self.seed, self._seeds = seed, np.random.SeedSequence(seed)
@@ -195,7 +207,7 @@ class Job:
             yield series.read()
 
     def call(self, batch: Batch[Item, Outcome], item: Item, seed: np.random.SeedSequence, workers: int = 1) -> Outcome:
-        """Run one batch here. Its job has this one's deadline and bar, but streams of its own, and shares no further."""
+        """Run one batch here. Its job has this one's deadline and bar, but its own streams, and shares no further."""
         part = object.__new__(Job)
         vars(part).update(vars(self), _seeds=seed, workers=workers, remote=None, checkpoint=None)
         return batch(item, part, np.random.default_rng(seed))

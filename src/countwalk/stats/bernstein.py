@@ -11,6 +11,7 @@ take billions of values.
 """
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -33,8 +34,10 @@ class Moments(NamedTuple):
     def of(cls, values: np.ndarray) -> "Moments":
         return cls(len(values), float(values.sum()), float(np.square(values).sum()))
 
-    def joined(self, other: "Moments") -> "Moments":
-        return Moments(self.size + other.size, self.total + other.total, self.squares + other.squares)
+    @classmethod
+    def summed(cls, parts: Iterable["Moments"]) -> "Moments":
+        sizes, totals, squares = zip(*parts, strict=True)
+        return cls(sum(sizes), math.fsum(totals), math.fsum(squares))
 
     @property
     def mean(self) -> float:
@@ -65,7 +68,7 @@ class MeanSequence:
             self._stakes += stakes * values.size
             self._winnings += stakes * values.total
             self._penalties += _psi(stakes) * values.deviation(self.seen.mean)
-        self.seen = self.seen.joined(values)
+        self.seen = Moments.summed([self.seen, values])
 
     def interval(self) -> tuple[float, float]:
         if not self._stakes.all():

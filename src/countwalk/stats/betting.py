@@ -8,8 +8,12 @@ may depend on earlier pairs, never on the pair itself.
 """
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+
+from countwalk.stats.histogram import Histogram
 
 MAX_STAKE = 0.9  # below 1, so that one zero cannot ruin the gambler
 # The wealth is shared between three gamblers. The second wins if the run is cut short, the third if the tail is heavy.
@@ -19,32 +23,42 @@ MAX_USEFUL_VARIANCE = 8  # beyond it the variance comes from weights too rare to
 
 
 def tuned_stake(count: int, spread: float, alpha: float) -> float:
-    """About the best stake for `count` values whose logarithms have variance `spread`."""
+    """About the best stake for `count` values whose logarithms have variance `spread`. It is capped on use."""
     variance = math.expm1(min(spread, math.log1p(MAX_USEFUL_VARIANCE)))
-    return min(MAX_STAKE, math.sqrt(2 * math.log(1 / alpha) / max(count * variance, 1e-300)))
+    return math.sqrt(2 * math.log(1 / alpha) / max(count * variance, 1e-300))
 
 
-def ln_lower_bound(
-    log_values: np.ndarray, stakes: np.ndarray | float, alpha: float, baselines: np.ndarray | float = 1.0
-) -> float:
+class Bets(NamedTuple):
+    """Pairs with one stake and one b. A histogram understates the wealth, whose logarithm is concave in each v."""
+
+    values: Histogram
+    stake: float
+    baseline: float = 1.0
+
+
+def ln_lower_bound(bets: Sequence[Bets], alpha: float) -> float:
     """ln of the largest m at which the wealth is seen to have reached 1 / alpha."""
-    top = float(log_values.max(initial=-math.inf))
-    if top == -math.inf:
-        return top
-    shares = np.minimum(MAX_STAKE, STAKE_FACTORS * stakes)
-    ln_kept, ln_staked = np.log1p(-shares * baselines), np.log(shares) + (log_values - top)
+    logs, counts = (np.concatenate([[], *(bet.values[column] for bet in bets)]) for column in (0, 1))
+    if not len(logs):
+        return -math.inf
+    top, cells = float(logs.max()), [len(bet.values.logs) for bet in bets]
+    shares = np.minimum(MAX_STAKE, STAKE_FACTORS * [bet.stake for bet in bets])
+    ln_kept = np.log1p(-shares * [bet.baseline for bet in bets])
+    ln_purses = LN_PURSES + ln_kept @ [bet.values.size - bet.values.alive for bet in bets]  # after the zeros
+    ln_kept, ln_staked = ln_kept.repeat(cells, axis=1), np.log(shares).repeat(cells, axis=1) + (logs - top)
 
     def evidence(ln_m: float) -> tuple[float, float]:
         """ln(alpha x wealth), and minus its slope."""
         ln_factors = np.logaddexp(ln_kept, ln_staked - ln_m)
-        ln_wealths = LN_PURSES + ln_factors.sum(axis=1)
+        ln_wealths = ln_purses + (ln_factors * counts).sum(axis=1)
         ln_wealth = np.logaddexp.reduce(ln_wealths)
-        slopes = np.exp(ln_staked - ln_m - ln_factors).sum(axis=1)
+        slopes = (np.exp(ln_staked - ln_m - ln_factors) * counts).sum(axis=1)
         return float(ln_wealth + math.log(alpha)), float(np.exp(ln_wealths - ln_wealth) @ slopes)
 
     # The evidence is convex in ln m, so Newton's method stays on the side where it is positive. It aims a little
     # above zero to allow for rounding, and only a point that has been checked is returned.
-    margin, ln_m, bound = 1e-6, math.log(np.exp(log_values - top).mean()), -math.inf
+    margin, bound = 1e-6, -math.inf
+    ln_m = math.log((counts * np.exp(logs - top)).sum() / sum(bet.values.size for bet in bets))
     for _ in range(100):
         surplus, slope = evidence(ln_m)
         if surplus >= margin / 2:

@@ -4,16 +4,21 @@ import math
 
 import numpy as np
 
+from countwalk.stats.histogram import Histogram
 from countwalk.stats.means import Mean
 
 EXTREME_WEIGHTS = 16  # a tail that only a few weights have reached would be diluted in the usual 3 sqrt(n)
 
 
-def tail_index(log_weights: np.ndarray) -> float:
+def tail_index(weights: Histogram) -> float:
     """Hill's estimate of the Pareto index k of the largest weights, less two standard errors."""
-    ranked = np.sort(log_weights[log_weights > -math.inf])[::-1]
-    depths = [depth for depth in (EXTREME_WEIGHTS, int(3 * math.sqrt(len(ranked)))) if 4 < depth < len(ranked)]
-    indices = (float(ranked[:depth].mean() - ranked[depth]) * (1 - 2 / math.sqrt(depth)) for depth in depths)
+    ranked, ranks = weights.logs[::-1] - weights.logs[-1:], np.r_[0, np.cumsum(weights.counts[::-1])]
+    sums = np.r_[0, np.cumsum(ranked * weights.counts[::-1])]  # of the largest logarithms, by their number
+    indices = []
+    for depth in EXTREME_WEIGHTS, int(3 * math.sqrt(weights.alive)):
+        if 4 < depth < weights.alive:
+            among, through = np.interp([depth, depth + 1], ranks, sums)
+            indices.append(float(among / depth - (through - among)) * (1 - 2 / math.sqrt(depth)))
     return max(indices, default=math.inf)
 
 

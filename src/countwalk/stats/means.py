@@ -7,6 +7,10 @@ from statistics import NormalDist
 
 import numpy as np
 
+from countwalk.stats.histogram import Histogram
+
+MIN_ALIVE = 8  # fewer weights above zero say nothing of their spread
+
 
 @dataclass(frozen=True)
 class Mean:
@@ -16,20 +20,23 @@ class Mean:
     count: float  # 1 over the largest coefficient that a weight has in the mean
 
 
-def pooled_mean(groups: Sequence[tuple[float, np.ndarray]]) -> Mean:
-    """The mean of groups `(say, log weights)` that share one expectation. A weight's coefficient is as its say."""
-    logs = np.concatenate([log_weights for _, log_weights in groups])
-    says = np.repeat([float(say) for say, _ in groups], [len(log_weights) for _, log_weights in groups])
-    says /= says.sum()
+def pooled_mean(groups: Sequence[tuple[float, Histogram]]) -> Mean:
+    """The mean of groups `(say, weights)` that share one expectation. A weight's coefficient is as its say."""
+    total = sum(say * weights.size for say, weights in groups)
+    count = total / max(say for say, _ in groups)
+    logs = np.concatenate([np.append(weights.logs, -math.inf) for _, weights in groups])
+    counts = np.concatenate([np.append(weights.counts, weights.size - weights.alive) for _, weights in groups])
+    says = np.repeat([say / total for say, _ in groups], [len(weights.logs) + 1 for _, weights in groups])
     top = logs.max()
     if top == -math.inf:
-        return Mean(-math.inf, math.inf, 0.0, 1 / says.max())
-    weights = np.exp(logs - top)
-    mean = (says * weights).sum()
-    terms = says * (weights / mean - 1)
-    error = math.sqrt((terms * terms).sum())
-    skew = (terms * terms * terms).sum() / error**3 if error > 1e-12 else 0.0
-    return Mean(float(top + math.log(mean)), error, float(skew), float(1 / says.max()))
+        return Mean(-math.inf, math.inf, 0.0, count)
+    values = np.exp(logs - top)
+    mean = (counts * says * values).sum()
+    terms = says * (values / mean - 1)
+    squares = counts * terms * terms
+    error = math.sqrt(squares.sum())
+    skew = (squares * terms).sum() / error**3 if error > 1e-12 else 0.0
+    return Mean(float(top + math.log(mean)), error, float(skew), count)
 
 
 def normal_quantile(delta: float) -> float:
@@ -50,7 +57,15 @@ def ln_interval(mean: Mean, delta: float, ln_unseen: float) -> tuple[float, floa
     return low, float(np.logaddexp(mean.ln + math.log1p(above), ln_unseen + math.log(unseen)))
 
 
-def spread(log_weights: np.ndarray) -> float:
+def log_spread(logs: np.ndarray) -> float:
     """ln(1 + relative variance), if the weights above zero are log-normal. It falls as 1 / sweeps in a slow anneal."""
-    alive = log_weights[log_weights > -math.inf]
-    return float(alive.var() - math.log(len(alive) / len(log_weights))) if len(alive) >= 8 else math.inf
+    alive = logs[logs > -math.inf]
+    return float(alive.var() - math.log(len(alive) / len(logs))) if len(alive) >= MIN_ALIVE else math.inf
+
+
+def spread(weights: Histogram) -> float:
+    """The same for a histogram."""
+    if (alive := weights.alive) < MIN_ALIVE:
+        return math.inf
+    deviations = weights.logs - np.average(weights.logs, weights=weights.counts)
+    return float(np.average(deviations**2, weights=weights.counts) - math.log(alive / weights.size))
