@@ -173,5 +173,5 @@ def test_the_command_line(tmp_path):
     path.write_bytes(gzip.compress(b"p cnf 3 3\nc ind 1 3 0\n1 1 0\n-1 2 0\n-2 -3 0\n"))
     command = [sys.executable, "-m", "countwalk", "sample", "cnf", path, "-n", "2"]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "1 -3\n1 -3\n"
-    with pytest.raises(cw.InputError, match="only format"):
+    with pytest.raises(cw.InputError, match="not a CNF format"):
         cw.read("cnf", path, format="csv")

@@ -96,7 +96,7 @@ def test_names(read):
         ("weights\n4\ncapacity\n10\n", {"capacity": 10}, "line 3: the capacity is not on"),
         ("tent 4\nrope 5\n10\n", {"capacity": 10}, "line 1: .* item or a title"),
         ("tent,4\n747,6\n", {"capacity": 10}, "line 1: .* item or a title"),
-        ("\u22124\n5\n6\n", {"capacity": 10}, "line 1: .* item or a title"),
+        ("$4\n5\n6\n", {"capacity": 10}, "line 1: .* item or a title"),
         ("tent,$4\nrope,5\n", {"capacity": 10}, "line 1: .* not a number"),
         ("tent,N/A\nrope,5\n", {"capacity": 10}, "line 1: .* not a number"),
         ("name;weight\na;1.200\nb;2,5\n", {"capacity": 1}, "line 2: .* thousands"),
@@ -105,7 +105,7 @@ def test_names(read):
         ("0\n4\n5\n", {"capacity": 1}, "--header"),
         ("4\n5\n", {"capacity": "1,2"}, "one capacity for each"),
         ("4\n5\n", {"capacity": "ten"}, "capacity cannot be read"),
-        ("4\n5\n", {"format": "dot"}, "must be one of"),
+        ("4\n5\n", {"format": "dot"}, "choose from pisinger"),
     ],
 )
 def test_refusals_name_their_cause(read, text, options, cause):

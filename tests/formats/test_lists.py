@@ -165,7 +165,7 @@ def test_directions_and_weights_are_reported(read, text, directed, weighted):
         ("1,2.0\n2,3.0\n", "line 1: '2.0' and '2' could be one vertex"),
         ("1,2\n2,NaN\n", "line 2: 'NaN' looks like a missing value"),
         ("1,2\n#N/A,2\n", "line 2: '#N/A' looks like a missing value"),
-        ("a,#b\n#b,c\na,c\n", "line 2: this could be a comment"),
+        ("a,b\n#b,c\na,c\n", "line 2: this could be a comment"),
         ("e 1 2\ne 2 3\n", "line 1: the line 'p edge"),
         ("node1 node2\nnode3 node4\n", "line 1: .* header or an edge"),
         ("a b\nc d\nstart end\ne f\n", "line 3: .* header or an edge"),

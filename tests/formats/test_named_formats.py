@@ -107,7 +107,7 @@ def test_known_graphs(read, sketch, name, text, expected, flags):
         ("g", graphml("</graph><graph>"), "line 3: a second graph"),
         ("g", graphml(AB)[:-12], "line 4: the XML is not valid"),
         ("g", "<gexf/>", "line 1: the document is 'gexf'"),
-        ("g", '<!DOCTYPE graphml [<!ENTITY a "aa">]>' + graphml(""), "line 1: entities are not expanded"),
+        ("g", '<!DOCTYPE graphml [<!ENTITY a "aa">]>' + graphml(""), "line 1: entities .* not expanded"),
     ],
 )
 def test_refusals(refusal, name, text, message):

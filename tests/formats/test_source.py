@@ -11,7 +11,7 @@ import zipfile
 import pytest
 
 from countwalk.errors import InputError
-from countwalk.formats import source
+from countwalk.formats import packing
 from countwalk.formats.graphs import read_network
 
 # Only its extension makes this METIS.
@@ -34,7 +34,7 @@ def test_compression(sketch, refusal, monkeypatch, name):
     pack = PACKERS[name]
     assert sketch(pack(TRIANGLE), name) == "1 2 3 | 1-2 1-3 2-3"
     assert "cannot be decompressed" in refusal(pack(TRIANGLE)[:-9], name)
-    monkeypatch.setattr(source, "FREE_EXPANSION_BYTES", 1000)
+    monkeypatch.setattr(packing, "FREE_EXPANSION_BYTES", 1000)
     assert "expands past the limit" in refusal(pack(b"1 2\n" * 100_000), name)
 
 
@@ -59,7 +59,7 @@ def test_unusable_files(tmp_path, refusal, monkeypatch):
         read_network(tmp_path, "pajek")
     assert refusal("a b\nb é\n".encode("latin-1")).startswith("line 2: this is not UTF-8")
     assert "not UTF-8" in refusal("a b\n".encode("utf-16-le"))
-    monkeypatch.setattr(source, "MAX_BYTES", 3)
+    monkeypatch.setattr(packing, "MAX_BYTES", 3)
     assert "past the limit of 3 bytes" in refusal("a b\n")
 
 

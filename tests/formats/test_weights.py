@@ -4,7 +4,8 @@ from fractions import Fraction
 import pytest
 
 from countwalk.errors import InputError
-from countwalk.formats.weights import parse_number, read_weights
+from countwalk.formats.numerals import parse_number
+from countwalk.formats.weights import read_weights
 
 HALF = Fraction(1, 2)
 

@@ -4,18 +4,18 @@ The model counting competitions put directives in comments, so those are read to
 """
 
 import re
-import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from countwalk.errors import InputError, InputNote
+from countwalk.errors import InputError
+from countwalk.formats.fields import Fields
+from countwalk.formats.numerals import parse_number
 from countwalk.formats.source import Source, shown
-from countwalk.formats.table import Fields, Table, split_words
-from countwalk.formats.weights import parse_number
+from countwalk.formats.table import Table, split_words
 from countwalk.problems.literals import MAX_VARIABLES, Literals, Weight, checked_weight, opposite_weight
 
 GROUPS = {"cnf": "clause", "dnf": "term"}
@@ -123,16 +123,12 @@ def _groups(rows: Table, header: _Header, group: str) -> Literals:
             f"end each with 0, and correct this line if the file is whole",
         )
     if unclosed:
-        _note(rows.source, rows.lines[-1], f"the last {group} does not end in 0; check that the file is whole")
+        rows.source.note(rows.lines[-1], f"the last {group} does not end in 0; check that the file is whole")
     return Literals(literals[literals != 0], starts)
 
 
-def _note(source: Source, line: int, message: str) -> None:
-    warnings.warn(str(source.error(line, message)), InputNote, stacklevel=1)
-
-
 def _integers(fields: Fields) -> np.ndarray:
-    sizes = replace(fields, start=fields.start + fields.start_with(b"+-")).try_naturals()
+    sizes = fields.unsigned().try_naturals()
     fields.refuse(sizes < 0, "{} is not a literal; write whole numbers such as 3 and -7, with spaces between them")
     return np.where(fields.start_with(b"-"), -sizes, sizes)
 
@@ -150,15 +146,15 @@ class _Directives:
     weights: dict[int, Weight] = field(default_factory=dict)
     weight_lines: dict[int, int] = field(default_factory=dict)
     weight_tag: str = ""
+    checked: dict[str, Weight] = field(default_factory=dict)  # by text, since fractions are slow and repeat
     line: int = 0
 
     def read(self, rows: Table, take: Callable[[list[str]], None]) -> None:
-        for row, line in enumerate(rows.lines.tolist()):
-            self.line = line
+        for self.line, words in zip(rows.lines.tolist(), rows.rows(), strict=True):
             try:
-                take(rows.row(row))
+                take(words)
             except InputError as error:
-                raise rows.error(row, str(error)) from None
+                raise self.source.error(self.line, str(error)) from None
 
     def comment(self, words: list[str]) -> None:
         match [word.lower() for word in words]:
@@ -173,7 +169,7 @@ class _Directives:
                     raise InputError(f"the task {shown(task)} is not read; the tasks are {', '.join(_TASKS)}")
                 self.task, self.task_line = task, self.line
             case ["c", "must", "multiply", "by", factor, *_] if factor not in ("1", "2**0", "1/1"):
-                _note(self.source, self.line, f"this is not applied: multiply the count by {shown(factor)} yourself")
+                self.source.note(self.line, f"this is not applied: multiply the count by {shown(factor)} yourself")
             case ["c", "weights", first, *_] if first[0] in "0123456789.":
                 raise InputError("a list of weights is not read; write 'c p weight LITERAL WEIGHT 0' for each")
             case _ if _MISSPELT.fullmatch(line := " ".join(words)):
@@ -215,10 +211,14 @@ class _Directives:
         # Under a plain header a 'w' line gives a probability. pepin, which reads DNF, has 1/2 where there is none.
         chances = self.weight_tag == "w" and header != "wcnf"
         weights = dict(given)
+        opposites: dict[int, Weight] = {}  # by identity: equal texts gave one object, and a fraction is slow to hash
         for literal, weight in given.items():
             try:
                 if -literal not in given:
-                    weights[-literal] = 1 - weight if chances and weight <= 1 else opposite_weight(literal, weight)
+                    if id(weight) not in opposites:
+                        is_chance = chances and weight <= 1
+                        opposites[id(weight)] = 1 - weight if is_chance else opposite_weight(literal, weight)
+                    weights[-literal] = opposites[id(weight)]
                 if abs(literal) not in counted and weight != 1:
                     raise InputError(f"variable {abs(literal)} is outside the projection; show it, or drop its weight")
             except InputError as error:
@@ -247,13 +247,15 @@ class _Directives:
             raise InputError(f"this is not one real weight; write '{tag} LITERAL WEIGHT 0'")
         if self.weight_tag not in ("", tag):
             raise InputError("'w' and 'c p weight' lines have different defaults; use one kind")
-        self.weight_tag, literal, number = tag, self._literal(words[0]), parse_number(words[1])
-        cachet_unweighted = tag == "w" and number == -1 and self.kind == "cnf"
+        self.weight_tag, literal, text = tag, self._literal(words[0]), words[1]
+        cachet_unweighted = tag == "w" and self.kind == "cnf" and text[0] == "-" and parse_number(text) == -1
+        if not cachet_unweighted and text not in self.checked:
+            self.checked[text] = checked_weight(literal, parse_number(text))
+        weight = 1 if cachet_unweighted else self.checked[text]
         for each in (literal, -literal) if cachet_unweighted else (literal,):
-            weight = 1 if cachet_unweighted else checked_weight(each, number)
-            if self.weights.setdefault(each, weight) != weight:
+            if each in self.weights and self.weights[each] != weight:
                 raise InputError(f"line {self.weight_lines[each]} gives the literal {each} another weight; keep one")
-            self.weight_lines[each] = self.line
+            self.weights[each], self.weight_lines[each] = weight, self.line
 
     def _literal(self, word: str) -> int:
         if not _INTEGER.fullmatch(word) or not 0 < abs(int(word)) <= self.n_vars:

@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from countwalk.formats.table import Fields
+from countwalk.formats.fields import Fields
 
 # "007" and "+7" stay text, so that a label prints as the file wrote it. Python refuses to convert very long numbers.
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")

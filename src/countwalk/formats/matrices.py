@@ -1,26 +1,24 @@
 """Files of a non-negative square matrix: a table of text, Matrix Market or .npy."""
 
-import os
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from countwalk.errors import InputError
+from countwalk.formats.arrays import MAGIC, load_square
 from countwalk.formats.delimited import split_rows
+from countwalk.formats.fields import Fields
 from countwalk.formats.graphs.adjacency import Layout, checked_names, find_layout, square_fields
 from countwalk.formats.graphs.matrix_market import stored_entries
-from countwalk.formats.graphs.npy import load_square
 from countwalk.formats.labels import typed
-from countwalk.formats.source import Source, load, shown
-from countwalk.formats.table import Fields, Table, as_real, is_number
-from countwalk.formats.weights import THOUSANDS, parse_number
+from countwalk.formats.numbers import matrix_numbers
+from countwalk.formats.numerals import is_number
+from countwalk.formats.source import File, Source, checked_format, load, shown
+from countwalk.formats.table import Table
 from countwalk.problems.permanent.inputs import Entries, dense_entries
 
 MATRIX_FORMATS = ("csv", "adjacency", "mtx", "npy")
-MAX_EXACT_DECIMALS = 20_000  # more are read as floats: no exact method could afford their digits
 
 # Below comments too: a table would drop the banner as one more, and take the coordinates for entries.
 _BANNER = re.compile(r"(?:\s*+(?:[#%]|//).*+\n)*?\s*+%%?MatrixMarket\b", re.IGNORECASE)
@@ -32,25 +30,23 @@ _MARGIN = re.compile(r"(?:(?:grand|row|col|column)[ _.]?)?(?:total|sum)s?|all", 
 _NEGATIVE = "{} is negative; a permanent is counted only for entries that are at least 0"
 
 
-def read_entries(path: str | os.PathLike, format: str | None = None, header: bool | None = None) -> Entries:
+def read_entries(
+    path: File, format: str | None = None, header: bool | None = None, encoding: str | None = None
+) -> Entries:
     """The entries of a file, which may be compressed. Integers, and decimals if they are few, are read exactly."""
-    if format is not None and str(format).lower() not in MATRIX_FORMATS:
-        raise InputError(f"{format!r} is not a matrix format; choose from {', '.join(MATRIX_FORMATS)}")
-    try:
-        source = load(path)
-        match format.lower() if format else _detect(source):
-            case "npy":
-                return _read_npy(source)
-            case "mtx":
-                return _read_matrix_market(source)
-            case _:
-                return _read_table(source, header)
-    except MemoryError:
-        raise InputError(f"{os.fsdecode(path)}: the matrix does not fit in memory") from None
+    format = checked_format(format, MATRIX_FORMATS, "matrix")
+    source = load(path, encoding)
+    match format or _detect(source):
+        case "npy":
+            return _read_npy(source)
+        case "mtx":
+            return _read_matrix_market(source)
+        case _:
+            return _read_table(source, header)
 
 
 def _detect(source: Source) -> str:
-    if source.data.startswith(b"\x93NUMPY") or source.suffix == ".npy":
+    if source.data.startswith(MAGIC) or source.suffix == ".npy":
         return "npy"
     return "mtx" if _BANNER.match(source.text) or source.suffix in (".mtx", ".mm") else "csv"
 
@@ -68,7 +64,7 @@ def _read_matrix_market(source: Source) -> Entries:
     if field == "complex" or symmetry == "skew-symmetric":
         kind = "complex" if field == "complex" else symmetry
         raise source.error(banner_line, f"the matrix is {kind}; a permanent needs real entries that are at least 0")
-    values = np.ones(len(body), np.int64) if field == "pattern" else _values(numbers, False)
+    values = np.ones(len(body), np.int64) if field == "pattern" else _values(numbers)
     if symmetry != "general":
         rows, columns = np.maximum(rows, columns), np.minimum(rows, columns)
     repeated = np.ones(len(body), bool)
@@ -91,11 +87,13 @@ def _read_table(source: Source, header: bool | None) -> Entries:
         layout = replace(layout, doubtful=True)
     fields = square_fields(layout, "the matrix of a permanent", "for a graph count perfect-matchings")
     _check_size_line(table, layout)
-    matrix = _values(fields, table.separator == ";").reshape(layout.size, layout.size)
+    values = _values(fields)
     names, labels = checked_names(layout)
     if (names or labels) and all(_MARGIN.fullmatch(side[-1]) for side in (names, labels) if side):
         raise layout.body.error(-1, "the last row and column look like totals; remove them, or rename them")
-    return dense_entries(matrix, *_labels(labels or names, names or labels))
+    positions, listed = range(layout.size), np.flatnonzero(values)
+    row_labels, column_labels = _labels(labels or names, names or labels)
+    return Entries(row_labels or positions, column_labels or positions, *np.divmod(listed, layout.size), values[listed])
 
 
 def _check_size_line(table: Table, layout: Layout) -> None:
@@ -136,37 +134,16 @@ def _is_entry(text: str) -> bool:
     return is_number(text) or bool(_MEANT_AS_ENTRY.fullmatch(text) or _COMPLEX.fullmatch(text))
 
 
-def _values(fields: Fields, decimal_commas: bool) -> np.ndarray:
+def _values(fields: Fields) -> np.ndarray:
     """An empty field is 0."""
-    values = np.where(fields.filled, fields.try_naturals(), 0)
-    if len(others := (values < 0).nonzero()[0]) == 0:
-        return values
-    texts = list(fields[others])
-    distinct, numbers = dict.fromkeys(texts), {}
-    has_commas = any("," in text for text in distinct)
-    for text in distinct:
-        try:
-            if has_commas and "." in text and THOUSANDS.fullmatch(text.replace(".", ",")):
-                raise InputError("other entries have commas, so the point in {} may mark thousands; leave it out")
-            numbers[text] = _number(text, decimal_commas, exact=len(distinct) <= MAX_EXACT_DECIMALS)
-        except InputError as error:
-            fields[others].refuse(np.arange(len(texts)) == texts.index(text), str(error))
-    rounded = all(isinstance(number, float) for number in numbers.values())
-    values = values.astype(float if rounded else object)
-    values[others] = [numbers[text] for text in texts]
+    given = fields[fields.filled]
+    imaginary = given[np.isin(given.characters[given.stop - 1], list(b"ijmIJM)"))]
+    imaginary.refuse(
+        np.array([_COMPLEX.fullmatch(text) is not None for text in imaginary], bool),
+        "{} is complex; a permanent is counted only for real entries that are at least 0",
+    )
+    numbers = matrix_numbers(given)
+    given.refuse(numbers < 0, _NEGATIVE)
+    values = np.zeros(len(fields), numbers.dtype)
+    values[fields.filled] = numbers
     return values
-
-
-def _number(text: str, decimal_commas: bool, exact: bool) -> Any:
-    if "," in text and not decimal_commas and THOUSANDS.fullmatch(text):
-        raise InputError("the comma in {} may mark decimals or thousands; write a point or nothing")
-    number: Any = as_real(text)
-    if text.lower() in ("true", "false"):
-        return int(number)
-    if exact or text.isdigit() or not np.finfo(float).tiny < number < np.inf:
-        if _COMPLEX.fullmatch(text):
-            raise InputError("{} is complex; a permanent is counted only for real entries that are at least 0")
-        number = parse_number(text.replace(",", ".") if text.count(",") == 1 and "." not in text else text)
-    if number < 0:
-        raise InputError(_NEGATIVE)
-    return number

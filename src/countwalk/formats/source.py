@@ -1,37 +1,31 @@
-"""A path to bytes and text, decompressed and within limits, and the errors that point into them."""
+"""A path to bytes and text, within limits, and the errors that point into them."""
 
-import bz2
-import gzip
-import io
-import lzma
 import os
 import re
 import sys
 import unicodedata
-import zipfile
-import zlib
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PurePath
 from typing import Any
 
-from countwalk.errors import InputError
+import webencodings
 
-MAX_BYTES = 2**30  # an edge list of some 70 million edges
-# Edge lists shrink about 4-fold. Dense matrices of zeros shrink far more, so a small result passes at any ratio.
-MAX_EXPANSION = 100
-FREE_EXPANSION_BYTES = 2**26
-_CHUNK_BYTES = 2**20  # reading up to a limit in one call would reserve the whole limit
+from countwalk.errors import InputError, InputNote
+from countwalk.formats.packing import check_length, read_whole, unpack
+
+File = str | os.PathLike
+
 _SHOWN_CHARACTERS = 40  # enough of a field to find it, in a message that stays short
 # Normalising takes time quadratic in a run of accents, so it is done on pieces of this length, longer than any word.
 MAX_NORMALISED_LENGTH = 200
 
 _ACCENTED = re.compile(rf"[\0-\x7f]?[^\0-\x7f]{{1,{MAX_NORMALISED_LENGTH}}}")
-_TAR_MAGIC_OFFSET = 257
-_COMPRESSED_SUFFIXES = {".gz", ".bz2", ".xz", ".zip"}
-_BZIP2_MAGIC = tuple(b"BZh%d" % level for level in range(1, 10))
-# zipfile raises RuntimeError for an encrypted member or an unknown method, and ValueError for a bad offset.
-_DAMAGE = (OSError, EOFError, ValueError, OverflowError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_WIDE_SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
+_MINUS_SIGNS = re.compile(r"\N{MINUS SIGN}|(?<!\w)\N{EN DASH}(?=[.,]?\d)")
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")  # the last is the byte-order mark of a file joined on
 
 
 @dataclass(frozen=True)
@@ -41,31 +35,44 @@ class Source:
     name: str
     suffix: str  # in lower case, without that of the compression
     data: bytes
+    encoding: str = "utf-8"  # unless a byte-order mark names another
+    arrays: Mapping[str, bytes] = field(default_factory=dict)  # the .npy files of an archive that holds no others
 
     @cached_property
     def text(self) -> str:
         """The content as text whose lines end in a line feed."""
+        if self.arrays:
+            raise self.error(None, "a .npz archive is read only as a polytope; save one array as .npy or Matrix Market")
         try:
-            text = io.TextIOWrapper(io.BytesIO(self.data), "utf-8-sig").read()
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise self.error(line, "this is not UTF-8 text; save the file as UTF-8") from None
+            text = webencodings.decode(self.data, self.encoding, "strict")[0]
+        except UnicodeError as error:
+            line = self.data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise self._not_text(line, "this is not", "windows-1252") from None
+        text = text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
         if "\0" in text:
             line = text.count("\n", 0, text.index("\0")) + 1
-            raise self.error(line, "a zero byte shows that this is not UTF-8 text; save the file as UTF-8")
-        # Names that look alike must be alike: pasted text has no-break spaces, and accents have two spellings.
-        return text if text.isascii() else _ACCENTED.sub(_composed, text.replace("\xa0", " "))
+            raise self._not_text(line, "a zero byte shows that this is not", "utf-16le")
+        return text if text.isascii() else _plain(text)
 
     def error(self, line: int | None, message: str) -> InputError:
         return InputError(f"{self.name}: {message}" if line is None else f"{self.name}, line {line}: {message}")
+
+    def note(self, line: int | None, message: str) -> None:
+        warnings.warn(str(self.error(line, message)), InputNote, stacklevel=2)
 
     def line_at(self, position: int) -> int:
         """The line that holds `text[position]`."""
         return self.text.count("\n", 0, position) + 1
 
+    def _not_text(self, line: int, cause: str, example: str) -> InputError:
+        advice = f"save it as UTF-8, or name its encoding, as in --encoding {example} (encoding={example!r})"
+        return self.error(line, f"{cause} {self.encoding.upper()} text; {advice}")
 
-def _composed(piece: re.Match[str]) -> str:
-    return unicodedata.normalize("NFC", piece[0])
+
+def _plain(text: str) -> str:
+    """What looks alike must be alike: pasted text has other spaces and minus signs, and accents have two spellings."""
+    text = _MINUS_SIGNS.sub("-", _WIDE_SPACES.sub(" ", _INVISIBLE.sub("", text)))
+    return _ACCENTED.sub(lambda piece: unicodedata.normalize("NFC", piece[0]), text)
 
 
 def shown(field: str) -> str:
@@ -78,73 +85,50 @@ def format_option(name: str) -> str:
     return f"--format {name} (format={name!r})"
 
 
-def load(path: str | os.PathLike) -> Source:
-    """Read a file, or standard input for "-". Compression is told from the content, so that pipes work too."""
-    name = os.fsdecode(path)
-    piped, inner = name == "-", PurePath(name.lower())
-    name = "standard input" if piped else name
+def checked_format(format: Any, formats: Sequence[str], family: str) -> str | None:
+    if format is not None and (format := str(format).lower()) not in formats:
+        raise InputError(f"{format!r} is not a {family} format; choose from {', '.join(formats)}")
+    return format
+
+
+def load(path: File, encoding: str | None = None) -> Source:
+    """Read a file, or standard input for "-"."""
+    if encoding is not None and not (
+        isinstance(encoding, str) and encoding.isascii() and webencodings.lookup(encoding)
+    ):
+        raise InputError(f"{encoding!r} is not an encoding; give a name such as utf-8, windows-1252 or shift_jis")
+    with about(path):
+        name = os.fsdecode(path)
+        try:
+            if name == "-":
+                data = read_whole(sys.stdin.buffer)
+            else:
+                with open(name, "rb") as file:
+                    check_length(os.fstat(file.fileno()).st_size)
+                    data = read_whole(file)
+        except InputError:
+            raise
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot be read: {getattr(error, 'strerror', None) or error}") from None
+        suffix, data, arrays = unpack(name, data)
+    return Source(_name(path), suffix, data, encoding or "utf-8", arrays)
+
+
+@contextmanager
+def about(path: File) -> Iterator[None]:
+    """Whatever is refused within, be it by a problem or for want of memory, is refused in the file's name."""
+    name = _name(path)
     try:
-        if piped:
-            data = _read(sys.stdin.buffer, MAX_BYTES)
-        else:
-            with open(path, "rb") as file:
-                data = None if os.fstat(file.fileno()).st_size > MAX_BYTES else _read(file, MAX_BYTES)
-    except (OSError, ValueError) as error:
-        raise InputError(f"{name}: cannot be read: {getattr(error, 'strerror', None) or error}") from None
-    if data is None:
-        raise InputError(f"{name}: the content is past the limit of {MAX_BYTES:,} bytes")
-    suffix = PurePath(inner.stem).suffix if inner.suffix in _COMPRESSED_SUFFIXES else inner.suffix
-    source = _decompress(Source(name, suffix, data))
-    if source.data.startswith((b"ustar\0", b"ustar  \0"), _TAR_MAGIC_OFFSET):
-        raise source.error(None, "this is a tar archive; unpack the file to read")
-    return source
+        yield
+    except MemoryError:
+        raise InputError(f"{name}: its content does not fit in memory") from None
+    except InputError as error:
+        if str(error).startswith((f"{name}: ", f"{name}, line ")):
+            raise
+        raise InputError(f"{name}: {error}") from None
 
 
-def _read(stream: Any, limit: int) -> bytes | None:
-    """All that is left in the stream, or None if that is more than `limit` bytes."""
-    content = io.BytesIO()
-    while chunk := stream.read(_CHUNK_BYTES):
-        if content.tell() + len(chunk) > limit:
-            return None
-        content.write(chunk)
-    return content.getvalue()
-
-
-def _decompress(source: Source) -> Source:
-    packed, suffix = io.BytesIO(source.data), source.suffix
-    limit = min(MAX_BYTES, max(FREE_EXPANSION_BYTES, MAX_EXPANSION * len(source.data)))
-    stream: Any
-    try:
-        if source.data.startswith(b"\x1f\x8b"):
-            stream = gzip.GzipFile(fileobj=packed)
-        elif source.data.startswith(_BZIP2_MAGIC):
-            stream = bz2.BZ2File(packed)
-        elif source.data.startswith(b"\xfd7zXZ\0"):
-            stream = lzma.LZMAFile(packed)  # noqa: SIM115
-        elif source.data.startswith((b"PK\3\4", b"PK\5\6")):
-            stream = _only_member(source, zipfile.ZipFile(packed))
-            suffix = PurePath(stream.name.lower()).suffix
-        else:
-            return source
-        with stream:
-            data = _read(stream, limit)
-    except InputError:
-        raise
-    except _DAMAGE as error:
-        raise source.error(None, f"cannot be decompressed ({error}); get a whole copy, or unpack it first") from None
-    if data is None:
-        raise source.error(None, f"it expands past the limit of {limit:,} bytes; if that is right, unpack it first")
-    return Source(source.name, suffix, data)
-
-
-def _only_member(source: Source, archive: zipfile.ZipFile) -> Any:
-    # The archiver of macOS adds a folder of attributes to every archive.
-    names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX/")]
-    if "[Content_Types].xml" in names or "content.xml" in names:
-        raise source.error(None, "this is a spreadsheet or another office document; save it as CSV")
-    if len(names) != 1:
-        raise source.error(None, f"the archive holds {len(names):,} files, not one; unpack the one to read")
-    # zipfile expands each block of the other methods whole, past any limit on the bytes asked for.
-    if archive.getinfo(names[0]).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise source.error(None, "the archive uses a method other than deflate; unpack it first")
-    return archive.open(names[0])
+def _name(path: File) -> str:
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise InputError(f"a file is given by its path, not by {type(path).__name__}")
+    return "standard input" if (name := os.fsdecode(path)) == "-" else name

@@ -1,25 +1,26 @@
 """The polytope that a file describes."""
 
-import os
 from typing import Any
 
 import countwalk as cw
 from countwalk.errors import InputError
 from countwalk.formats.polytopes import read_polytope_file
 from countwalk.formats.polytopes.common import Constraints, Vertices
+from countwalk.formats.source import File, about
 from countwalk.problems.metabolism import check_growth, flux_polytope, is_model
 
 
 def read_polytope(
-    path: str | os.PathLike, *, format: str | None = None, header: bool | None = None, growth: Any = None
+    path: File,
+    *,
+    format: str | None = None,
+    header: bool | None = None,
+    encoding: str | None = None,
+    growth: Any = None,
 ) -> Any:
     growth = check_growth(growth)
-    content = read_polytope_file(path, format, header=header)
-    try:
-        return _polytope(content, growth)
-    except InputError as error:
-        name = os.fsdecode(path)
-        raise InputError(f"{'standard input' if name == '-' else name}: {error}") from None
+    with about(path):
+        return _polytope(read_polytope_file(path, format, header=header, encoding=encoding), growth)
 
 
 def _polytope(content: Constraints | Vertices, growth: float | None) -> Any:

@@ -205,7 +205,7 @@ REFUSALS = [
     ("p.mps", MPS + MPS, "a second program"),
     ("p.ine", EXT.replace("V-", "corner V-"), "line 1: .* an option or free text"),
     ("p.lp", LP.replace("2 y", "2 (y + x)"), "multiply the brackets out"),
-    ("p.csv", "x;y;sense;rhs\n1;1.000;<=;2,5\n", "line 2: .* may mark thousands"),
+    ("p.csv", "x;y;sense;rhs\n1;1.000;<=;2,5\n", "line 2: .* or thousands"),
     ("p.csv", "x,y,rhs\n$1,1,3\n$2,1,4\n", "line 2: '.1' is not a number"),
     ("p.csv", "x,y,rhs\n,1,3\n,2,4\n", "line 2: a field is empty"),
     ("p.csv", ">=,1,3\ngeq,1,4\n", "line 2: 'geq' is no relation"),
@@ -245,7 +245,7 @@ def test_an_array_that_claims_a_huge_shape_is_refused(save):
     np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": False, "shape": (10**7, 10**7)})
     with zipfile.ZipFile(archive, "w") as members:
         members.writestr("A.npy", header.getvalue())
-    with pytest.raises(cw.InputError, match="plain arrays"):
+    with pytest.raises(cw.InputError, match="does not fit an array"):
         cw.read("polytope", save(archive.getvalue(), "p.npz"))
 
 

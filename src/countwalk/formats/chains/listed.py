@@ -6,14 +6,15 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from scipy import sparse
 
+from countwalk.formats.arrays import load_square
 from countwalk.formats.chains.rows import Rows, probabilities
 from countwalk.formats.delimited import MAX_TITLE_ROWS, split_rows
 from countwalk.formats.graphs.common import check_count
 from countwalk.formats.graphs.matrix_market import stored_entries
-from countwalk.formats.graphs.npy import load_square
 from countwalk.formats.labels import number_names
+from countwalk.formats.numerals import is_number
 from countwalk.formats.source import Source, shown
-from countwalk.formats.table import Table, is_number
+from countwalk.formats.table import Table
 
 _OTHER_MODEL = re.compile(r"\s*(?:# Transitions \()?(ctmc|i?mdp|pomdp|ma|idtmc)[) \t]*$", re.IGNORECASE | re.MULTILINE)
 _TRIPLE = "write 'from to probability' on each line"

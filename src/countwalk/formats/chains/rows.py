@@ -1,7 +1,6 @@
 """The entries of a transition matrix as files write them, and the rule that tells rounded rows from wrong ones."""
 
 import math
-import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -9,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from countwalk.chains.matrices import SUM_TOLERANCE, Matrix, divide_rows, sum_advice
-from countwalk.errors import InputNote
+from countwalk.formats.fields import Fields
+from countwalk.formats.numerals import as_real
 from countwalk.formats.source import Source, shown
-from countwalk.formats.table import Fields, as_real
 
 MAX_ROUNDING = 0.03  # a row that is further from 1 is wrong, however few digits it has
 FREE_ROUNDING = 1e-4  # a row that is nearer to 1 is rounded, however many
@@ -43,11 +42,10 @@ class Rows:
             )
         divide_rows(self.matrix, sums)
         count, worst = int((errors > SUM_TOLERANCE).sum()), int(errors.argmax())
-        warnings.warn(
-            f"{source.name}: normalised {count:,} rounded row{'s' * (count > 1)}; "
+        source.note(
+            None,
+            f"normalised {count:,} rounded row{'s' * (count > 1)}; "
             f"the furthest from 1, of state {shown(str(self.states[worst]))}, summed to {sums[worst]:.7g}",
-            InputNote,
-            stacklevel=5,
         )
 
     def _allowances(self) -> np.ndarray:

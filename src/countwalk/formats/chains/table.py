@@ -11,8 +11,9 @@ from countwalk.formats.chains.rows import MAX_ROUNDING, Rows, is_entry, probabil
 from countwalk.formats.delimited import MAX_TITLE_ROWS, split_rows
 from countwalk.formats.graphs.adjacency import Layout, checked_names, find_layout, square_fields
 from countwalk.formats.labels import typed
+from countwalk.formats.numerals import as_real
 from countwalk.formats.source import Source, format_option, shown
-from countwalk.formats.table import Table, as_real
+from countwalk.formats.table import Table
 
 
 def read_table(source: Source, header: bool | None) -> Rows:

@@ -1,17 +1,20 @@
 """Graph and poset files."""
 
-import os
-
-from countwalk.errors import InputError
 from countwalk.formats import FORMATS
-from countwalk.formats.graphs.common import Options
+from countwalk.formats.arrays import load_square
+from countwalk.formats.graphs.common import Options, dense_network
 from countwalk.formats.graphs.detect import detect_format
-from countwalk.formats.source import Source, load
+from countwalk.formats.source import File, Source, checked_format, load
 from countwalk.problems.graph import Network
 
 
 def read_network(
-    path: str | os.PathLike, format: str | None = None, *, header: bool | None = None, directed: bool = False
+    path: File,
+    format: str | None = None,
+    *,
+    header: bool | None = None,
+    encoding: str | None = None,
+    directed: bool = False,
 ) -> Network:
     """The vertices and pairs of a file, which may be compressed; "-" is standard input.
 
@@ -19,13 +22,9 @@ def read_network(
     None. With `directed` the pairs are arcs, and a graph that declares itself undirected is refused.
     A malformed or ambiguous file raises `InputError`, which names the line and what to do.
     """
-    if format is not None and str(format).lower() not in FORMATS:
-        raise InputError(f"{format!r} is not a graph format; choose from {', '.join(FORMATS)}")
-    try:
-        source = load(path)
-        return _read(source, format.lower() if format else detect_format(source), Options(header, directed))
-    except MemoryError:
-        raise InputError(f"{os.fsdecode(path)}: the graph does not fit in memory") from None
+    format = checked_format(format, FORMATS, "graph")
+    source = load(path, encoding)
+    return _read(source, format or detect_format(source), Options(header, directed))
 
 
 def _read(source: Source, format: str, options: Options) -> Network:
@@ -46,7 +45,8 @@ def _read(source: Source, format: str, options: Options) -> Network:
         case "dot":
             from countwalk.formats.graphs.dot import read_dot as read
         case "npy":
-            from countwalk.formats.graphs.npy import read_npy as read
+            matrix = load_square(source)
+            return dense_network(range(len(matrix)), matrix, options)
         case _:
             from countwalk.formats.graphs.plain import read_plain
 

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from countwalk.formats.delimited import MAX_TITLE_ROWS
+from countwalk.formats.fields import Fields
 from countwalk.formats.graphs.common import HEADER, NO_HEADER, Options, dense_network
 from countwalk.formats.labels import typed
+from countwalk.formats.numerals import is_number
 from countwalk.formats.source import format_option, shown
-from countwalk.formats.table import Fields, Table, is_number
+from countwalk.formats.table import Table
 from countwalk.problems.graph import Network
 
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from countwalk.formats.source import Source, shown
-from countwalk.formats.table import Fields
+from countwalk.formats.fields import Fields
+from countwalk.formats.source import Source
 from countwalk.problems.graph import MAX_EDGES, MAX_VERTICES, Network, matrix_network
 
 HEADER, NO_HEADER = "--header (header=True)", "--no-header (header=False)"
+UNDECLARED = "the edge names {}, which is no node's id; declare that node"
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,6 @@ def vertex_indices(fields: Fields, vertices: int) -> np.ndarray:
         f"vertex {{}} is outside 1 to {vertices:,}; number the vertices from 1, up to the declared count",
     )
     return numbers - 1
-
-
-def declared_pairs(source: Source, index: dict[str, int], edges: list[tuple[str, str, int]]) -> np.ndarray:
-    """The pairs of edges `(source id, target id, line)`, whose ends must all be declared nodes."""
-    try:
-        return np.array([index[end] for edge in edges for end in edge[:2]], np.int64).reshape(-1, 2)
-    except KeyError as error:
-        missing = error.args[0]
-        line = next(edge[2] for edge in edges if missing in edge[:2])
-        raise source.error(line, f"the edge names {shown(missing)}, which is no node's id; declare that node") from None
 
 
 def entries_network(

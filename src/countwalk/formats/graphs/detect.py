@@ -1,7 +1,9 @@
 """The format of a file, from what its first lines declare or else from its extension."""
 
 import re
+from itertools import islice
 
+from countwalk.formats.arrays import MAGIC
 from countwalk.formats.graphs.graph6 import is_graph6
 from countwalk.formats.source import Source
 
@@ -15,9 +17,10 @@ _SIGNATURES = {
     # Lines "e u v" without the line "p" would pass for a weighted star.
     "dimacs": r"(?>(?:\s*+[c#%].*)*)\s*+(?:p[ \t]+[a-z]\S*+[ \t]+\d++[ \t]+\d|e \d++ \d++\s++e \d)",
     "dot": rf'{_DOT_GAP}(?:strict\s+)?(?:di)?graph\b{_DOT_GAP}(?:"[^"]*"|[\w.]+)?{_DOT_GAP}\{{',
-    "gml": r'(?>(?:\s+|#.*|(?!graph\b)\w+[ \t]+(?:"[^"]*"|[\d.]+))*)graph\s*\[',
+    "gml": r'(?>(?:\s+|#.*|(?!graph\b)\w+[ \t]+(?:"[^"]*"|[\d.]+)){0,999})graph\s*\[',
+    "graphml": r"\s*+<(?:\?xml|!--|!DOCTYPE|graphml|gexf)",
 }
-_XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!--|!DOCTYPE|graphml|gexf)")
+_XML = re.compile(rb"\s*+<\?xml")
 
 _EXTENSIONS = {
     suffix: name
@@ -46,7 +49,7 @@ _FOREIGN_SIGNATURES = {
 
 def detect_format(source: Source) -> str:
     """A name from `FORMATS`. "csv" stands for any plain table, whose kind is told later."""
-    if source.data.startswith(b"\x93NUMPY"):
+    if source.data.startswith(MAGIC):
         return "npy"
     if _XML.match(source.data) or _EXTENSIONS.get(source.suffix) == "graphml":  # XML names its own encoding
         return "graphml"
@@ -59,8 +62,8 @@ def detect_format(source: Source) -> str:
             f"countwalk does not read {name}; save an edge list, or name the format with --format (format=)",
         )
     # Short names such as "Bo" are valid graph6 too, so every line must be.
-    lines = source.text.strip().split("\n", _GRAPH6_LINES)[:_GRAPH6_LINES]
-    return "graph6" if all(is_graph6(line.strip()) for line in lines) else "csv"
+    lines = [line[0].strip() for line in islice(re.finditer(r"\S.*", source.text), _GRAPH6_LINES)]
+    return "graph6" if lines and all(map(is_graph6, lines)) else "csv"
 
 
 def _first_match(signatures: dict[str, str], head: str) -> str | None:

@@ -6,30 +6,41 @@ pydot is not used: it parses about 1,300 edges a second, and through NetworkX it
 import re
 from array import array
 from dataclasses import dataclass, field
-from itertools import chain, pairwise, product
+from itertools import chain, pairwise, repeat
 
 import numpy as np
 
 from countwalk.formats.graphs.common import Options, allow_undirected
 from countwalk.formats.graphs.tokens import Tokens
 from countwalk.formats.labels import typed
+from countwalk.formats.numerals import as_real
 from countwalk.formats.source import Source
-from countwalk.formats.table import as_real
 from countwalk.problems.graph import Network
 
 MAX_DEPTH = 100  # of nested subgraphs, well within Python's limit on recursion
 MAX_PAIRS = 20_000_000  # "{a b ...} -> {c d ...}" lets a small file ask for the square of its size
 
-_LETTER = r"A-Za-z_\x80-\U0010ffff"
+# Every character past ASCII is a letter. A class that lists them takes milliseconds to compile, so these list the rest.
+_LETTER, _LETTER_OR_DIGIT = r"[^\0-@\[-^`{-\x7f]", r"[^\0-/:-@\[-^`{-\x7f]"
+_KEYWORD = rf"(?ai:strict|graph|digraph|subgraph|node|edge)(?!{_LETTER_OR_DIGIT})"
 _SKIP = r"(?>(?:\s+|//.*|#.*|/\*(?s:.*?)\*/)*)"
 _QUOTED = r'"(?>(?:[^"\\]+|\\(?s:.))*)"'
-_NAME = rf"[{_LETTER}][{_LETTER}0-9]*+"
+_NAME = rf"{_LETTER}{_LETTER_OR_DIGIT}*+"
 # A numeral takes in the letters that touch it. Graphviz would warn, and split "2a" into two nodes.
-_NUMERAL = rf"-?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[{_LETTER}.][{_LETTER}0-9.]*)?"
+_NUMERAL = rf"-?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:{_LETTER_OR_DIGIT}|\.)*"
 _TOKEN = re.compile(
-    rf"{_SKIP}(?:(?P<keyword>(?ai:strict|graph|digraph|subgraph|node|edge)(?![{_LETTER}0-9]))|(?P<name>{_NAME})"
+    rf"{_SKIP}(?:(?P<keyword>{_KEYWORD})|(?P<name>{_NAME})"
     rf"|(?P<numeral>{_NUMERAL})|(?P<quoted>{_QUOTED})|(?P<mark>--|->|/\*|.)|(?P<end>\Z))"
 )
+# Programs write large graphs as a node or an edge to a statement. One match takes the place of ten steps of the parser.
+_WORD = rf'(?!{_KEYWORD})[A-Za-z_]\w*+|[0-9]++|"[^"\\]*+"'
+_VALUE = rf"(?:{_WORD}|[0-9]*+\.[0-9]++)"
+_SIMPLE = re.compile(
+    rf"({_WORD})(?: *+(--|->) *+({_WORD}))?(?:[ \t]*+\[((?:\s*+(?:{_WORD})={_VALUE}(?:[,\s]|(?=\])))*)\])?"
+    r'(?:;\s*+|[ \t]*+\n\s*+(?=[\w"}]))',
+    re.ASCII,
+)
+_ATTRIBUTE = re.compile(r'("[^"]*"|\w+)=("[^"]*"|[\w.]+)')
 _PLAIN_NUMERAL = re.compile(r"-?[0-9]*+\.?[0-9]*")
 _ANGLE = re.compile("[<>]")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
@@ -82,8 +93,29 @@ class _Parser:
         while not self.tokens.accept("}"):
             if self.tokens.kind == "end":
                 raise self.tokens.unexpected("'}'")
-            if not self.tokens.accept(";"):
+            if not self.tokens.accept(";") and not self.simple_statements():
                 self.statement()
+
+    def simple_statements(self) -> bool:
+        """Take all the statements from here on that `_SIMPLE` matches, and say whether there were any."""
+        text, position = self.tokens.source.text, self.tokens.start
+        match, node, ends = _SIMPLE.match, self.node, self.ends
+        while (statement := match(text, position)) and len(ends) < 2 * MAX_PAIRS:
+            tail, arrow, head, attributes = statement.groups()
+            if arrow == self.arrow:
+                ends.extend((node(tail.strip('"')), node(head.strip('"'))))
+            elif arrow is None:
+                node(tail.strip('"'))
+            else:
+                break
+            if attributes and not self.weighted and "weight" in attributes:
+                for name, value in _ATTRIBUTE.findall(attributes):
+                    self.attribute(name.strip('"'), value.strip('"'))
+            position = statement.end()
+        if position == self.tokens.start:
+            return False
+        self.tokens.resume(position)
+        return True
 
     def statement(self) -> None:
         tokens = self.tokens
@@ -101,8 +133,8 @@ class _Parser:
             for tails, heads in pairwise(operands):
                 if len(self.ends) // 2 + len(tails) * len(heads) > MAX_PAIRS:
                     raise tokens.error(f"a DOT file may have {MAX_PAIRS:,} edges at most; give a list of edges")
-                if tails and heads:
-                    self.ends.extend(chain.from_iterable(product(tails, heads)))
+                for tail in tails if heads else ():
+                    self.ends.extend(chain.from_iterable(zip(repeat(tail), heads)))
         self.attributes()
 
     def operand(self) -> dict[int, None] | None:
@@ -114,9 +146,9 @@ class _Parser:
         if tokens.accept("="):
             self.identifier()
             return None
-        nodes = {self.node(name): None}
+        nodes = {self.port(name): None}
         while tokens.accept(","):
-            nodes[self.node(self.identifier())] = None
+            nodes[self.port(self.identifier())] = None
         return nodes
 
     def subgraph(self) -> dict[int, None]:
@@ -129,13 +161,21 @@ class _Parser:
         self.block()
         return self.open.pop().members
 
-    def node(self, name: str) -> int:
-        while self.tokens.accept(":"):  # a port says only where on the node an edge is drawn
+    def port(self, name: str) -> int:
+        """A port says only where on the node an edge is drawn."""
+        while self.tokens.accept(":"):
             self.identifier()
+        return self.node(name)
+
+    def node(self, name: str) -> int:
         node = self.index.setdefault(name, len(self.index))
-        for subgraph in self.open[1:]:
-            subgraph.members[node] = None
+        if len(self.open) > 1:
+            for subgraph in self.open[1:]:
+                subgraph.members[node] = None
         return node
+
+    def attribute(self, name: str, value: str) -> None:
+        self.weighted |= name == "weight" and as_real(value) != 1
 
     def attributes(self) -> None:
         tokens = self.tokens
@@ -143,8 +183,7 @@ class _Parser:
             while not tokens.accept("]"):
                 name = self.identifier()
                 if tokens.accept("="):
-                    value = self.identifier()
-                    self.weighted |= name == "weight" and as_real(value) != 1
+                    self.attribute(name, self.identifier())
                 if not tokens.accept(","):
                     tokens.accept(";")
 

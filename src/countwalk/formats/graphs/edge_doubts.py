@@ -2,23 +2,24 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from countwalk.errors import InputNote
 from countwalk.formats.graphs.edge_header import Header
 from countwalk.formats.labels import number_names
-from countwalk.formats.source import MAX_NORMALISED_LENGTH, format_option, shown
-from countwalk.formats.table import Table, as_real, is_number
+from countwalk.formats.numerals import as_real, is_number
+from countwalk.formats.source import MAX_NORMALISED_LENGTH, Source, format_option, shown
+from countwalk.formats.table import Table
 
 _SAMPLE_ROWS = 1000  # enough to show what a column holds
+_FEW_ROWS = 2  # in no more than these, none is the odd one out
 _OVERRIDE = format_option("edgelist")
 _NOT_ENDS = {"weight", "type"}  # the columns that follow the ends in an export
 _HIDDEN_PAIR = re.compile(r"[\s,;|]|->|--|\d-\d")
 _WHOLE_REAL = re.compile(r"\d{1,18}\.0+|\d(?:\.\d+)?[eE]\+\d\d")  # an integer, as programs print a float
-_MISSING = re.compile(r"nan|n/?a|null|none|-?inf|#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)
+_FOOTER = re.compile(r"(?:grand |sub)?totals?|sum|[^:]+: .+", re.IGNORECASE)
+_MISSING = re.compile(r"nan|n/?a|null|none|-?inf|-+|\?+|#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)
 
 
 def check_spellings(body: Table, labels: Sequence[Hashable], rows: np.ndarray) -> None:
@@ -26,37 +27,36 @@ def check_spellings(body: Table, labels: Sequence[Hashable], rows: np.ndarray) -
     if not isinstance(next(iter(labels), 0), str):
         return
     names = list(map(str, labels))
-    index = {name: place for place, name in enumerate(names)}
 
     def refuse(name: str, message: str) -> None:
-        body.refuse((rows == index[name]).any(axis=1), f"{shown(name)} {message}, or pass {_OVERRIDE}")
+        body.refuse((rows == names.index(name)).any(axis=1), f"{shown(name)} {message}, or pass {_OVERRIDE}")
 
     missing = list(filter(_MISSING.fullmatch, names))
     if missing and len(missing) < len(names) and all(name in missing or is_number(name) for name in names):
         refuse(missing[0], "looks like a missing value among vertices that are numbers; fill it in")
+    known = set(names)
     for name in filter(_WHOLE_REAL.fullmatch, names):
-        if (plain := f"{as_real(name):.0f}") in index:
+        if (plain := f"{as_real(name):.0f}") in known:
             refuse(name, f"and {shown(plain)} could be one vertex or two; spell each vertex one way")
-    marked = next((name for name in names if name[0] in "#%"), None)
-    if marked and (line := re.search(rf"^{marked[0]}\w", body.source.text, re.MULTILINE)):
-        raise body.source.error(
-            body.source.line_at(line.start()),
-            f"this could be a comment, or a vertex like {shown(marked)}; quote the label, "
-            f"or put a space after the {marked[0]} of a comment",
-        )
-    _note_look_alikes(body, names, index)
+    # A row of units or of totals has two words where all the other rows have two numbers.
+    for row in (0, -1) if len(rows) > _FEW_ROWS else ():
+        if rows[row].min() >= 0 and not any(is_number(names[end]) for end in rows[row]):
+            others = np.delete(rows, row, axis=0)
+            if all(is_number(names[end]) for end in others[others >= 0].ravel().flat):
+                refuse(names[rows[row, 0]], "is on the only row that is not of numbers; remove the row")
+    note_look_alikes(body.source, labels)
 
 
-def _note_look_alikes(body: Table, names: list[str], index: dict[str, int]) -> None:
+def note_look_alikes(source: Source, labels: Sequence[Hashable]) -> None:
+    known = set(labels)
     variants: dict[str, str] = {}
-    for name in (name for name in names if len(name) <= MAX_NORMALISED_LENGTH):
+    for name in (name for name in labels if isinstance(name, str) and len(name) <= MAX_NORMALISED_LENGTH):
         plain = unicodedata.normalize("NFKC", name).lower().removesuffix(".")
         # "a" and "A" are a usual way to name two vertices.
         if plain != name and not (len(name) == 1 and name.isalpha()):
-            other = plain if plain in index else variants.setdefault(plain, name)
+            other = plain if plain in known else variants.setdefault(plain, name)
             if other != name:
-                note = f"{body.source.name}: {shown(name)} and {shown(other)} are taken as different vertices"
-                warnings.warn(note, InputNote, stacklevel=1)
+                source.note(None, f"{shown(name)} and {shown(other)} are taken as different vertices")
                 return
 
 
@@ -76,9 +76,13 @@ def check_lone_vertices(body: Table, header: Header, labels: Sequence[Hashable],
     suspect = isolated & (body.widths == 1) if header.names else isolated.copy()
     suspect[suspect] = [bool(_HIDDEN_PAIR.search(str(labels[vertex]))) for vertex in rows[suspect, 0].tolist()]
     body.refuse(suspect, f"{{}} could be a title, or an edge with another separator; start a title with #, or {keep}")
-    # A word above edges that are all numbers is no vertex of theirs.
-    if isolated[0] and not str(labels[0]).isdigit() and (body[~lone].columns(0, 1).try_naturals() >= 0).all():
-        raise body.error(0, f"{shown(str(labels[0]))} could be a title; start a title with #, or {keep}")
+    # A word above or below edges that are all numbers is no vertex of theirs.
+    for row, role in ((0, "title"), (-1, "footer")):
+        label = str(labels[rows[row, 0]])
+        if isolated[row] and not label.isdigit():
+            is_footer = row < 0 and _FOOTER.fullmatch(label)
+            if is_footer or (body[~lone].columns(0, 1).try_naturals() >= 0).all():
+                raise body.error(row, f"{shown(label)} could be a {role}; start a {role} with '# ', or {keep}")
 
 
 def check_extra_fields(edges: Table, header: Header, labels: Sequence[Hashable]) -> None:

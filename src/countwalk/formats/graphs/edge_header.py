@@ -8,8 +8,9 @@ import numpy as np
 from countwalk.errors import InputError
 from countwalk.formats.delimited import MAX_TITLE_ROWS
 from countwalk.formats.graphs.common import HEADER, NO_HEADER, check_count, check_size
+from countwalk.formats.numerals import is_number
 from countwalk.formats.source import shown
-from countwalk.formats.table import Table, is_number
+from countwalk.formats.table import Table
 
 _NOUN = r"(?:node|vertex|task|id|name|label|gene|protein|user)*"
 _END_NAMES = [
@@ -67,7 +68,9 @@ def named_row(table: Table) -> int | None:
     for row in range(len(top)):
         # A title such as "From A to B" has the words too, but not as many fields as the rows below it.
         fits = row + 1 == len(table) or table.widths[row] <= table.widths[row + 1 :][:MAX_TITLE_ROWS].max()
-        if (fits or table.separator) and _named_ends(_names(top.row(row))):
+        fields = top[row : row + 1].flat()
+        words = fields[fields.filled & ~fields.start_with(b"0123456789.-")]  # a matrix has thousands of numbers
+        if (fits or table.separator) and _named_ends(_names(list(words))):
             return row
     return None
 

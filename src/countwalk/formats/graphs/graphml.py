@@ -1,15 +1,19 @@
 """GraphML, streamed through expat. NetworkX's reader gives no line numbers, and loses the edges' order.
 
-Expat fetches nothing unless it is given a handler to do so, and entity declarations are refused here.
+Expat fetches nothing unless it is given a handler to do so, and a document's own declarations are refused here.
 """
 
+from array import array
+from typing import Any
 from xml.parsers import expat
 
+import numpy as np
+
 from countwalk.errors import InputError
-from countwalk.formats.graphs.common import Options, allow_undirected, declared_pairs
+from countwalk.formats.graphs.common import UNDECLARED, Options, allow_undirected
 from countwalk.formats.labels import typed
+from countwalk.formats.numerals import as_real
 from countwalk.formats.source import Source, shown
-from countwalk.formats.table import as_real
 from countwalk.problems.graph import Network
 
 
@@ -23,11 +27,12 @@ class _Reader:
         self.parser = expat.ParserCreate()
         self.parser.buffer_text = True
         self.parser.StartElementHandler, self.parser.EndElementHandler = self.start, self.end
-        self.parser.EntityDeclHandler = self.entity
+        self.parser.EntityDeclHandler = self.parser.AttlistDeclHandler = self.declaration
         self.open = [""]  # the enclosing elements, with "" for those whose content is no part of the graph
         self.defaults: list[bool] = []  # whether edges are arcs, in each enclosing graph
-        self.index: dict[str, int] = {}
-        self.edges: list[tuple[str, str, int]] = []
+        self.index: dict[Any, int] = {}
+        self.ends = array("q")
+        self.early: list[tuple[int, str, int]] = []  # the place, id and line of each end that comes before its node
         self.weight_keys: set[str | None] = set()
         self.found = self.directed = self.weighted = False
         # XML forbids blank lines before its declaration, but pasted files have them.
@@ -44,8 +49,11 @@ class _Reader:
             raise self.error(f"the XML is not valid ({cause}); check that the file is whole, and UTF-8") from None
         if not self.found:
             raise self.error("there is no <graph> element; add one")
-        pairs = declared_pairs(self.source, self.index, self.edges)
-        return Network(typed(self.index), pairs, self.directed, self.weighted)
+        for place, name, line in self.early:
+            if name not in self.index:
+                raise self.source.error(line, UNDECLARED.format(shown(name)))
+            self.ends[place] = self.index[name]
+        return Network(typed(self.index), np.array(self.ends).reshape(-1, 2), self.directed, self.weighted)
 
     @property
     def line(self) -> int:
@@ -54,12 +62,16 @@ class _Reader:
     def error(self, message: str) -> InputError:
         return self.source.error(self.line, message)
 
-    def entity(self, *_: object) -> None:
-        raise self.error("entities are not expanded; remove the declaration and write their text in place")
+    def declaration(self, *_: object) -> None:
+        raise self.error("entities and default attributes are not expanded; remove the declaration, and write them out")
 
     def start(self, name: str, attributes: dict[str, str]) -> None:
         tag = name.rpartition(":")[2].lower()
         match self.open[-1], tag:
+            case "graph", "edge":
+                self.edge(attributes)
+            case "graph", "node":
+                self.node(attributes)
             case _ if len(self.open) == 1:
                 if tag != "graphml":
                     raise self.error(f"the document is {shown(name)}, not 'graphml'; export the graph as GraphML")
@@ -68,10 +80,6 @@ class _Reader:
                     self.weight_keys.add(attributes.get("id"))
             case "graphml" | "node" | "edge", "graph":
                 self.graph(attributes)
-            case "graph", "node":
-                self.node(attributes)
-            case "graph", "edge":
-                self.edge(attributes)
             case "graph" | "node", "hyperedge" | "locator":
                 raise self.error(f"<{tag}> is not supported; list plain nodes and edges")
             case "edge", "data" if attributes.get("key") in self.weight_keys and not self.weighted:
@@ -103,10 +111,14 @@ class _Reader:
 
     def edge(self, attributes: dict[str, str]) -> None:
         directed = as_real(attributes["directed"]) == 1 if "directed" in attributes else self.defaults[-1]
-        if not directed:
+        if not directed and self.options.directed:
             allow_undirected(self.source, self.line, self.options, 'set edgedefault="directed"')
         self.directed |= directed
-        self.edges.append((self.required(attributes, "source"), self.required(attributes, "target"), self.line))
+        for end in ("source", "target"):
+            node = self.index.get(attributes.get(end), -1)
+            if node < 0:
+                self.early.append((len(self.ends), self.required(attributes, end), self.line))
+            self.ends.append(node)
 
     def weight(self, text: str) -> None:
         self.weighted |= not text.isspace() and as_real(text) != 1

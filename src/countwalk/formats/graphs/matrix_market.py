@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from countwalk.formats.fields import Fields
 from countwalk.formats.graphs.common import (
     Options,
     allow_undirected,
@@ -17,7 +18,7 @@ from countwalk.formats.graphs.common import (
     vertex_indices,
 )
 from countwalk.formats.source import Source
-from countwalk.formats.table import Fields, Table, split_words
+from countwalk.formats.table import Table, split_words
 from countwalk.problems.graph import Network
 
 _NUMBERS_PER_VALUE = {"pattern": 0, "integer": 1, "real": 1, "double": 1, "complex": 2}

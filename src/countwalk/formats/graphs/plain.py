@@ -12,8 +12,9 @@ from countwalk.formats.graphs.edge_header import named_row
 from countwalk.formats.graphs.edge_list import read_edge_list
 from countwalk.formats.graphs.metis import read_metis
 from countwalk.formats.graphs.tsort import read_tsort
+from countwalk.formats.numerals import is_number
 from countwalk.formats.source import Source, format_option
-from countwalk.formats.table import Table, is_number, split_words
+from countwalk.formats.table import Table, split_words
 from countwalk.problems.graph import Network
 
 _WIDEST_USUAL_LIST = 3  # two ends and a weight

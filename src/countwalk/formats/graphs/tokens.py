@@ -1,4 +1,4 @@
-"""A stream of tokens with one of look-ahead, for the DOT and GML parsers."""
+"""A stream of tokens with one of look-ahead, for the DOT parser."""
 
 import re
 

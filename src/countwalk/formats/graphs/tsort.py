@@ -3,6 +3,7 @@
 import numpy as np
 
 from countwalk.formats.graphs.common import Options
+from countwalk.formats.graphs.edge_doubts import note_look_alikes
 from countwalk.formats.graphs.edge_header import Header, find_header
 from countwalk.formats.graphs.edge_list import as_order, find_arrow, read_edge_list, says_directed
 from countwalk.formats.labels import number_names
@@ -35,6 +36,8 @@ def read_tsort(table: Table, options: Options, *, certain: bool) -> Network:
     if not certain:
         _check_line_breaks(table)
     labels, indices = number_names(words)
+    if not certain:
+        note_look_alikes(table.source, labels)
     says_directed(table, Header(), None, options)  # a comment may say that it is not
     return as_order(Network(labels, indices.reshape(-1, 2)))
 
@@ -42,6 +45,8 @@ def read_tsort(table: Table, options: Options, *, certain: bool) -> Network:
 def _check_line_breaks(table: Table) -> None:
     """`tsort` ignores lines, but among lines of one pair each, another is likelier a title or a slip."""
     widths, advice = table.filled_widths(), f"start a title with #, or pass {format_option('tsort')}"
+    if (widths == 1).all():
+        raise table.error(0, f"no line holds a pair; write 'before after' on each, or pass {format_option('tsort')}")
     if 2 * np.count_nonzero(widths == 2) >= len(table):
         table.refuse(
             widths % 2 == 1,

@@ -1,11 +1,10 @@
 """Knapsack files: the layouts of the published collections, and tables of items."""
 
-from countwalk.errors import InputError
 from countwalk.formats.delimited import split_rows
 from countwalk.formats.knapsacks.columns import find_header, read_columns, read_list
 from countwalk.formats.knapsacks.common import Instance, below_title
 from countwalk.formats.knapsacks.layouts import LAYOUTS, misfit
-from countwalk.formats.source import Source
+from countwalk.formats.source import Source, checked_format
 
 FORMATS = (*LAYOUTS, "csv")
 MAX_FIELDS = 2 * 10**7  # twice the weights that a knapsack may have
@@ -13,9 +12,7 @@ MAX_FIELDS = 2 * 10**7  # twice the weights that a knapsack may have
 
 def read_instance(source: Source, format: str | None, header: bool | None) -> Instance:
     """The content tells the format, since these files often have no extension."""
-    format = None if format is None else str(format).lower()
-    if format not in (None, *FORMATS):
-        raise InputError(f"the format of a knapsack must be one of {', '.join(FORMATS)}, not {format!r}")
+    format = checked_format(format, FORMATS, "knapsack")
     table = split_rows(source)
     if len(table.fields) > MAX_FIELDS:
         raise source.error(None, f"the file is past the limit of {MAX_FIELDS:,} fields")

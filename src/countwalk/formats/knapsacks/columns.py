@@ -1,16 +1,15 @@
 """Tables with a row for each item."""
 
 import re
-import warnings
 from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
 
-from countwalk.errors import InputNote
 from countwalk.formats.delimited import MAX_TITLE_ROWS
-from countwalk.formats.knapsacks.common import Instance, Number, below_title, cells, is_numeric, numbers, words
+from countwalk.formats.knapsacks.common import Instance, below_title, cells, numbers, words
 from countwalk.formats.labels import typed
+from countwalk.formats.numerals import Number, is_meant_as_number
 from countwalk.formats.source import shown
 from countwalk.formats.table import Table
 
@@ -36,7 +35,7 @@ def find_header(table: Table) -> int | None:
     found = None
     for top in range(min(len(table), MAX_TITLE_ROWS)):
         row = table.row(top)
-        if any(map(is_numeric, row)):
+        if any(map(is_meant_as_number, row)):
             if found is not None:
                 break
         elif _weight_columns(_headings(row)):
@@ -88,9 +87,9 @@ def read_list(table: Table, header: bool | None) -> Instance | None:
     """Weights alone, in one column or one row, or each after its name."""
     table, _, capacities = _without_capacity_rows(table[1:] if header else table, -1)
     widths = table.filled_widths()
-    if len(table) and (widths == 2).all() and not any(map(is_numeric, table.columns(0))):
+    if len(table) and (widths == 2).all() and not any(map(is_meant_as_number, table.columns(0))):
         first = table.columns(1).text(0)
-        table = table if header is not None or is_numeric(first) or _DAMAGED.fullmatch(first) else table[1:]
+        table = table if header is not None or is_meant_as_number(first) or _DAMAGED.fullmatch(first) else table[1:]
         _refuse_summaries(table, 0)
         return Instance([numbers(table, 1)], capacities, _names(table, 0))
     title = table[: len(table) - len(below_title(table)) if header is None else 0]
@@ -140,7 +139,9 @@ def _weight_columns(headings: list[list[str]]) -> list[int]:
 def _without_capacity_rows(table: Table, top: int) -> tuple[Table, int, list[Number] | None]:
     """Take out the rows such as 'capacity,57', and give their numbers. `top` is the header's row, or -1."""
     stated, kept = None, np.ones(len(table), bool)
-    for row, text in enumerate(table.columns(0)):
+    firsts = table.columns(0)
+    likely = np.flatnonzero(firsts.start_with(b"cC"))
+    for row, text in zip(likely.tolist(), firsts[likely], strict=True):
         if text.lower().rstrip(":= ") in ("capacity", "capacities") and row != top:
             if stated is not None:
                 raise table.error(row, "an earlier line gives the capacity too; keep one")
@@ -179,23 +180,18 @@ def _capacities(items: Table, headings: list[list[str]], weights: list[int], lim
 
 
 def _refuse_summaries(items: Table, column: int) -> None:
-    summaries = np.array([_is_summary(text) for text in items.columns(column)], bool)
+    summaries = np.array([bool(_SUMMARY.search(text)) and _is_summary(text) for text in items.columns(column)], bool)
     items.refuse(summaries, "{} looks like a row of totals or a capacity; remove it, or rename the item")
 
 
 def _is_summary(name: str) -> bool:
     """As "Total weight (kg)" and "Weight limit" are. Max alone is somebody's name."""
-    rest, found = _SUMMARY.subn(" ", name)
-    return found > 0 and name.lower() != "max" and _SUMMARY_WORDS.issuperset(words(rest))
+    return name.lower() != "max" and _SUMMARY_WORDS.issuperset(words(_SUMMARY.sub(" ", name)))
 
 
 def _names(items: Table, column: int) -> list[Hashable] | None:
     names = list(items.columns(column))
     if len(set(names) - {""}) == len(names):
         return typed(names)
-    warnings.warn(
-        f"{items.source.name}: some names are repeated or missing, so the items are numbered from 0",
-        InputNote,
-        stacklevel=2,
-    )
+    items.source.note(None, "some names are repeated or missing, so the items are numbered from 0")
     return None

@@ -3,18 +3,14 @@
 import re
 from collections.abc import Hashable
 from dataclasses import replace
-from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
 from countwalk.formats.delimited import MAX_TITLE_ROWS
+from countwalk.formats.numbers import exact_numbers
+from countwalk.formats.numerals import Number, is_meant_as_number
 from countwalk.formats.table import Table
-from countwalk.formats.weights import MEANT_AS_NUMBER, column_numbers
-
-Number = int | Fraction
-
-_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 class Instance(NamedTuple):
@@ -32,26 +28,13 @@ def cells(table: Table) -> Table:
 
 
 def numbers(table: Table, column: int = 0) -> list[Number]:
-    if table.separator == ";":  # where a comma is taken to mark decimals, just as a point is
-        texts = list(table.columns(column))
-        marks = {".", ","}.intersection("".join(texts))
-        doubtful = [len(marks) > 1 and _GROUPED.fullmatch(text) is not None for text in texts]
-        table.refuse(
-            np.array(doubtful, bool),
-            "{} may mark thousands, since both points and commas are used; write decimals one way",
-        )
-    return column_numbers(table, column)
-
-
-def is_numeric(text: str) -> bool:
-    """Whether the text was meant as a number, even if it is damaged."""
-    return MEANT_AS_NUMBER.match(text) is not None
+    return exact_numbers(table.columns(column)).tolist()
 
 
 def below_title(table: Table) -> Table:
     """The rows from the first that begins with a number, if that is near the top."""
     for top in range(min(len(table), MAX_TITLE_ROWS)):
-        if is_numeric(table[top : top + 1].columns(0).text(0)):
+        if is_meant_as_number(table[top : top + 1].columns(0).text(0)):
             return table[top:]
     return table
 

@@ -1,14 +1,12 @@
 """Polytope files and metabolic models. Each reader is imported when it is used."""
 
-import os
 import re
 from typing import Any
 
-from countwalk.errors import InputError
-from countwalk.formats.source import Source, load
+from countwalk.formats.source import File, Source, checked_format, load
 
 POLYTOPE_FORMATS = ("ine", "ext", "mps", "lp", "npz", "csv", "inequalities", "vertices", "sbml", "json")
-_SUFFIXES = {"xml": "sbml", **{name: name for name in ("ine", "ext", "mps", "lp", "sbml", "json")}}
+_SUFFIXES = {"xml": "sbml", **{name: name for name in ("ine", "ext", "mps", "lp", "npz", "sbml", "json")}}
 _SIGNS = {
     "sbml": r"\A\s*<",
     "json": r"\A\s*\{",
@@ -18,22 +16,18 @@ _SIGNS = {
 }
 
 
-def read_polytope_file(path: str | os.PathLike, format: str | None = None, *, header: bool | None = None) -> Any:
+def read_polytope_file(
+    path: File, format: str | None = None, *, header: bool | None = None, encoding: str | None = None
+) -> Any:
     """The `Constraints`, `Vertices` or `cobra.Model` of a file, which may be compressed; "-" is standard input.
 
     `format` is one of `POLYTOPE_FORMATS`. If it is None the extension says, and failing that the content.
     """
-    if format is not None and (format := str(format).lower()) not in POLYTOPE_FORMATS:
-        raise InputError(f"{format!r} is not a polytope format; choose from {', '.join(POLYTOPE_FORMATS)}")
-    try:
-        if format == "npz" or (format is None and os.fsdecode(path).lower().endswith(".npz")):
-            from countwalk.formats.polytopes.npz import read_npz
-
-            return read_npz(path)
-        source = load(path)
-        return _read(source, format or _SUFFIXES.get(source.suffix[1:]) or _detect(source), header)
-    except MemoryError:
-        raise InputError(f"{os.fsdecode(path)}: the polytope does not fit in memory") from None
+    format = checked_format(format, POLYTOPE_FORMATS, "polytope")
+    source = load(path, encoding)
+    return _read(
+        source, format or ("npz" if source.arrays else _SUFFIXES.get(source.suffix[1:]) or _detect(source)), header
+    )
 
 
 def _detect(source: Source) -> str:
@@ -53,6 +47,10 @@ def _read(source: Source, format: str, header: bool | None) -> Any:
             from countwalk.formats.polytopes.programs import read_program
 
             return read_program(source, format)
+        case "npz":
+            from countwalk.formats.polytopes.npz import read_npz
+
+            return read_npz(source)
         case "sbml" | "json":
             from countwalk.formats.polytopes.models import read_model
 

@@ -15,9 +15,10 @@ from fractions import Fraction
 
 import numpy as np
 
+from countwalk.formats.fields import Fields
 from countwalk.formats.polytopes.common import Constraints, Vertices, numbers
 from countwalk.formats.source import Source, shown
-from countwalk.formats.table import Fields, split_words
+from countwalk.formats.table import split_words
 
 MAX_VARIABLES = 10**6  # a file without rows could otherwise declare any number
 
@@ -106,13 +107,14 @@ def _vertices(rows: np.ndarray, linear: np.ndarray, firsts: Fields) -> Constrain
     if (escapes := (scales == 0) & (points != 0).any(axis=1)).any():
         row = int(escapes.argmax())
         direction = shown(" ".join(map(str, points[row])))
-        kind = "line" if linear[row] else "ray"
-        firsts.refuse(escapes, f"the polyhedron is unbounded along the {kind} {direction}; give vertices alone")
+        way = "line" if linear[row] else "ray"
+        firsts.refuse(escapes, f"the polyhedron is unbounded along the {way} {direction}; give vertices alone")
     if not len(rows):  # how cdd writes the empty set
         return Constraints(np.zeros((1, points.shape[1])), np.array([-1.0]))
     if not scales.any():  # a cone without rays is its apex
         return Vertices(points[:1])
     scales, points = scales[scales != 0], points[scales != 0]
     if (scales != 1).any():  # homogeneous coordinates
-        points = points / np.array([*map(Fraction, scales)], points.dtype)[:, None]
+        kind = float if points.dtype == float else object
+        points = points.astype(kind) / np.array([*map(Fraction, scales.tolist())], kind)[:, None]
     return Vertices(points)

@@ -2,12 +2,10 @@
 
 import io
 import logging
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from countwalk.errors import InputNote
 from countwalk.formats.source import Source
 
 MAX_CAUSE_LENGTH = 200
@@ -34,7 +32,7 @@ def read_model(source: Source, format: str) -> Any:
             raise _refusal(source, format, error.__cause__ or error) from None
     for sign, note in _GUESSES.items():
         if any(sign in message for message in messages):
-            warnings.warn(f"{source.name}: {note}", InputNote, stacklevel=2)
+            source.note(None, note)
     if "UserDefinedConstraint" in text:
         raise source.error(None, "cobra drops the model's user-defined constraints; add them to the model in Python")
     return model

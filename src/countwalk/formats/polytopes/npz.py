@@ -1,17 +1,11 @@
-"""Named arrays saved by `numpy.savez`. Nothing is ever unpickled."""
-
-import io
-import os
-import sys
-import tokenize
-import zipfile
-import zlib
+"""Named arrays saved by `numpy.savez`."""
 
 import numpy as np
 
-from countwalk.errors import InputError
+from countwalk.formats.arrays import load_array
 from countwalk.formats.polytopes.common import Constraints, Vertices
-from countwalk.formats.source import MAX_BYTES, Source, shown
+from countwalk.formats.source import Source, shown
+from countwalk.problems.polytope.inputs import MAX_CELLS
 
 # Each array by its spellings, in lower case and without underscores. `c` is an objective, which is not used.
 _SPELLINGS = {
@@ -28,29 +22,14 @@ _SPELLINGS = {
 }
 _MEANINGS = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 _USAGE = "save A and b, with any of A_eq, b_eq, bounds (or lb and ub) and names, or save vertices"
-# NumPy evaluates an array's header as a Python literal, and lets that step's errors through.
-_DAMAGE = (
-    *(EOFError, OverflowError, RuntimeError, MemoryError, zlib.error, zipfile.BadZipFile),
-    *(ValueError, TypeError, SyntaxError, IndexError, tokenize.TokenError),
-)
 
 
-def read_npz(path: str | os.PathLike) -> Constraints | Vertices:
-    piped = os.fsdecode(path) == "-"
-    source = Source("standard input" if piped else os.fsdecode(path), ".npz", b"")
-    try:
-        with zipfile.ZipFile(io.BytesIO(sys.stdin.buffer.read(MAX_BYTES)) if piped else path) as archive:
-            arrays = _arrays(source, archive)
-    except InputError:
-        raise
-    except OSError as error:
-        raise source.error(None, f"cannot be read: {error.strerror or error}") from None
-    except _DAMAGE as error:
-        cause = "it holds Python objects" if "allow_pickle" in str(error) else shown(str(error))
-        raise source.error(None, f"this is no .npz file of plain arrays ({cause}); write it with numpy.savez") from None
-
+def read_npz(source: Source) -> Constraints | Vertices:
+    if not source.arrays:
+        raise source.error(None, "this is no .npz file of plain arrays; write it with numpy.savez")
+    arrays = _arrays(source)
     arrays.pop("c", None)
-    names = arrays.pop("names").ravel().astype(str).tolist() if "names" in arrays else None
+    names = _names(source, arrays.pop("names")) if "names" in arrays else None
     if (
         not arrays
         or ("vertices" in arrays and len(arrays) > 1)
@@ -67,19 +46,22 @@ def read_npz(path: str | os.PathLike) -> Constraints | Vertices:
     return Constraints(**arrays, names=names)
 
 
-def _arrays(source: Source, archive: zipfile.ZipFile) -> dict[str, np.ndarray]:
-    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-        raise source.error(None, f"the content is past the limit of {MAX_BYTES:,} bytes")
+def _arrays(source: Source) -> dict[str, np.ndarray]:
     arrays = {}
-    for member in archive.infolist():
-        key = member.filename.removesuffix(".npy")
+    for key, data in source.arrays.items():
         name = _MEANINGS.get(key.lower().replace("_", ""))
         if name is None or name in arrays:
             raise source.error(None, f"the array {shown(key)} is {'repeated' if name else 'unknown'}; {_USAGE}")
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise source.error(None, "the archive uses a method other than deflate; write it with numpy.savez")
-        with archive.open(member) as stream:
-            arrays[name] = array = np.lib.format.read_array(stream, allow_pickle=False)
-        if array.dtype.kind not in ("USiu" if name == "names" else "biuf") or not array.itemsize:
+        arrays[name] = array = load_array(source, data)
+        if array.dtype.kind not in ("USiu" if name == "names" else "biuf"):
             raise source.error(None, f"the array {shown(key)} is of type {array.dtype}; save real numbers, or names")
+        if max(array.shape, default=0) > MAX_CELLS or array.size > MAX_CELLS:
+            raise source.error(None, f"the array {shown(key)} is past the limit of {MAX_CELLS:,} entries")
     return arrays
+
+
+def _names(source: Source, array: np.ndarray) -> list[str]:
+    try:
+        return array.ravel().astype(str).tolist()
+    except (ValueError, SystemError):  # NumPy checks neither bytes nor code points when it saves them
+        raise source.error(None, "the names are not text; save them as strings") from None

@@ -2,7 +2,6 @@
 
 import re
 import tempfile
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,6 @@ import highspy
 import numpy as np
 from scipy import sparse
 
-from countwalk.errors import InputNote
 from countwalk.formats.polytopes.common import Constraints
 from countwalk.formats.polytopes.mps import check_mps, is_fixed
 from countwalk.formats.source import Source, shown
@@ -90,7 +88,7 @@ def _check_names(source: Source, program: Any) -> None:
     unused = (np.diff(program.a_matrix_.start_) == 0) & (np.asarray(program.col_cost_) == 0)
     if program.num_row_ and unused.any():
         note = f"the variable {shown(names[unused.argmax()])} is in no constraint, but adds a dimension"
-        warnings.warn(f"{source.name}: {note}; check its spelling", InputNote, stacklevel=2)
+        source.note(None, f"{note}; check its spelling")
 
 
 def _refusal(source: Source, format: str, complaint: str) -> Exception:

@@ -1,15 +1,15 @@
 """A table with a constraint `a1, ..., ad, [relation,] b` or a vertex on each row."""
 
 import re
-import warnings
 
 import numpy as np
 
-from countwalk.errors import InputNote
 from countwalk.formats.delimited import MAX_TITLE_ROWS, split_rows
+from countwalk.formats.fields import Fields
+from countwalk.formats.numerals import is_meant_as_number
 from countwalk.formats.polytopes.common import Constraints, Vertices, numbers
 from countwalk.formats.source import Source, format_option, shown
-from countwalk.formats.table import Fields, Table
+from countwalk.formats.table import Table
 
 # The sign that turns a row into a.x <= b, or 0 for an equality. A strict inequality has the same volume.
 _RELATIONS = {
@@ -19,9 +19,7 @@ _RELATIONS = {
 }
 _RIGHT_SIDES = {"b", "bub", "rhs", "righthandside"}
 _LABELS = {"", "id", "index", "name", "label", "row", "constraint", "vertex", "point", "unnamed0"}
-_MEANT_AS_NUMBER = re.compile(
-    r"[-+\N{MINUS SIGN}\N{EN DASH}$\N{POUND SIGN}\N{EURO SIGN}.,]*[0-9]|[-+]?(?:nan|inf|infinity)$|#", re.IGNORECASE
-)
+_DAMAGED = re.compile(r"[-+]?[$\N{POUND SIGN}\N{EURO SIGN}][-+.,]*[0-9]|#(?:N/A|[A-Z/0]+[!?]|#*$)")  # by a spreadsheet
 _HEADER_CHOICE = "pass --header (header=True) or --no-header (header=False)"
 _CHOICE = f"pass {format_option('inequalities')} or {format_option('vertices')}"
 
@@ -49,7 +47,7 @@ def read_table(source: Source, format: str, header: bool | None) -> Constraints 
 
     fields = table.columns(*columns)
     fields.refuse(~fields.filled, "a field is empty; write 0 for no term")
-    rows = numbers(fields, table.separator).reshape(len(table), -1)
+    rows = numbers(fields).reshape(len(table), -1)
     names = [heads[column] for column in columns] if heads else None
     if format == "vertices":
         if signs is not None:
@@ -67,7 +65,7 @@ def _names_rows(table: Table, heads: list[str] | None) -> bool:
     if heads and _plain(heads[0]) in _LABELS:
         return True
     firsts = table.columns(0)
-    return not any(map(_MEANT_AS_NUMBER.match, firsts)) and bool(not heads or firsts.filled.any())
+    return not any(map(_is_numeric, firsts)) and bool(not heads or firsts.filled.any())
 
 
 def _right_side(names: list[str]) -> int:
@@ -79,8 +77,7 @@ def _right_side(names: list[str]) -> int:
 def _doubt_layout(source: Source, names: list[str] | None, related: bool) -> None:
     """Without a relation before it, only a header can tell that the last number is a right-hand side."""
     if names is None or names[-1].isdigit() or (_plain(names[-1]) == "b" and not related):  # as in r, g, b
-        note = f"{source.name}: each row 'a1 ... ad b' is read as a.x <= b; for points pass {format_option('vertices')}"
-        warnings.warn(note, InputNote, stacklevel=2)
+        source.note(None, f"each row 'a1 ... ad b' is read as a.x <= b; for points pass {format_option('vertices')}")
     elif _plain(names[-1]) not in _RIGHT_SIDES:
         last = shown(names[-1])
         raise source.error(None, f"the last column, {last}, could be a right-hand side or a coordinate; {_CHOICE}")
@@ -101,11 +98,11 @@ def _split_header(table: Table, header: bool | None) -> tuple[list[str] | None, 
         numbered = all(field == str(row) for row, field in enumerate(table[top:].columns(0), 1))
         if numbered and header is None and _plain(above[-1]) not in _RIGHT_SIDES:
             raise table.error(top - 1, "this could be a title, or a header above numbered rows; " + _HEADER_CHOICE)
-        named = not _MEANT_AS_NUMBER.match(first[0]) and (table.separator is None or _plain(above[-1]) in _RIGHT_SIDES)
+        named = not _is_numeric(first[0]) and (table.separator is None or _plain(above[-1]) in _RIGHT_SIDES)
         if header is not False and (numbered or named):
             above, headed = ["", *above], True
     if headed and header is not False:
-        if header is None and (_MEANT_AS_NUMBER.match(above[-1]) or 2 * _count_numbers(above) >= len(above)):
+        if header is None and (_is_numeric(above[-1]) or 2 * _count_numbers(above) >= len(above)):
             raise table.error(top - 1, "this is neither a header nor all numbers; correct it, or pass --header")
         return above, table[top:]
     if header is False and headed:
@@ -126,11 +123,15 @@ def _split_header(table: Table, header: bool | None) -> tuple[list[str] | None, 
 def _is_data(row: list[str]) -> bool:
     """Numbers, but for a name in front and a relation."""
     fields = [field for field in row[1:] or row if field and _relation(field) not in _RELATIONS]
-    return bool(fields) and all(map(_MEANT_AS_NUMBER.match, fields))
+    return bool(fields) and all(map(_is_numeric, fields))
+
+
+def _is_numeric(field: str) -> bool:
+    return is_meant_as_number(field) or _DAMAGED.match(field) is not None
 
 
 def _count_numbers(row: list[str]) -> int:
-    return sum(bool(_MEANT_AS_NUMBER.match(field)) for field in row)
+    return sum(_is_numeric(field) for field in row)
 
 
 def _relation_column(table: Table, columns: list[int]) -> int | None:
