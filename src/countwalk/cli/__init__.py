@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 import threading
 
@@ -11,6 +12,7 @@ from countwalk.cli.commands import app
 def main() -> None:
     # Imports make objects that live until the end, and looking among them for garbage is a fifth of a short command.
     gc.set_threshold(200_000)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a batch system ends a job: keep what there is
     try:
         app(prog_name="countwalk")
     except SystemExit as leaving:
