@@ -102,6 +102,7 @@ class Chain:
 
     @property
     def is_irreducible(self) -> bool:
+        """Whether every state reaches every other."""
         return self._transitions.is_irreducible
 
     @property
@@ -116,6 +117,7 @@ class Chain:
 
     @property
     def is_doubly_stochastic(self) -> bool:
+        """Whether the columns sum to 1 too."""
         return bool(np.abs(self.matrix.sum(axis=0) - 1).max() <= ROUNDING)
 
     @property

@@ -27,7 +27,7 @@ def square_matrix(source: Any) -> Matrix:
             matrix = matrix.astype(float)
     except (ValueError, TypeError, OverflowError):
         raise InputError("a transition matrix needs rows of one length that hold real numbers") from None
-    if matrix.ndim == 0:
+    if matrix.ndim == 0 or hasattr(source, "adjacency"):
         raise InputError(
             f"a chain is made from a square matrix, not {type(source).__name__}; "
             "for a file use cw.read, and for a graph graph_walk"

@@ -4,6 +4,7 @@ import itertools
 import math
 
 import numpy as np
+from scipy import sparse
 from scipy.linalg import block_diag
 
 
@@ -52,3 +53,13 @@ def skewed(solid, seed=0, condition=1e6):
     left, right = np.linalg.qr(random.standard_normal((2, d, d)))[0]
     stretches = np.geomspace(1, condition, d)
     return A @ (left * stretches) @ right, b + A @ random.standard_normal(d), ln - np.log(stretches).sum()
+
+
+def network(nodes, seed=0):
+    """Flows round a random network with yields, as sparse arguments of `Polytope`. One balance repeats the others."""
+    random, arcs = np.random.default_rng(seed), 2 * nodes
+    tails = np.r_[:nodes, random.integers(nodes, size=nodes)]
+    heads = (tails + np.r_[np.ones(nodes, int), random.integers(1, nodes, nodes)]) % nodes
+    gains = random.uniform(0.1, 10, nodes)[np.r_[tails, heads]] * np.tile(random.uniform(0.5, 2, arcs), 2)
+    balances = sparse.csr_array((gains * np.repeat([-1, 1], arcs), (np.r_[tails, heads], np.r_[:arcs, :arcs])))
+    return {"A_eq": balances, "b_eq": balances @ random.random(arcs), "bounds": (0, 1)}

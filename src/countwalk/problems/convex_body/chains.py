@@ -27,15 +27,19 @@ class _Chains(ABC):
     @abstractmethod
     def _step(self, walkers: Walkers, steps: int, random: np.random.Generator) -> None: ...
 
-    def start(self, random: np.random.Generator, job: Job) -> Walkers:
-        return Walkers(self._contains, self._frame, random.permutation(self._cloud)[: self.lanes])
+    def start(self, random: np.random.Generator, job: Job) -> np.ndarray:
+        """A state holds the walkers in the frame's coordinates and in the user's, in which they were tested."""
+        y = random.permutation(self._cloud)[: self.lanes]
+        return np.stack([y, self._frame.points(y)])
 
-    def draw(self, state: Walkers, count: int, thinning: int, random: np.random.Generator, job: Job) -> np.ndarray:
-        draws = np.empty((count, *state.y.shape))
+    def draw(self, state: np.ndarray, count: int, thinning: int, random: np.random.Generator, job: Job) -> np.ndarray:
+        walkers, draws = Walkers(self._contains.within(job), self._frame, state[0]), np.empty((count, *state[0].shape))
+        walkers.x[:] = state[1]
         for draw in draws:
             for first, stop in job.slices(thinning, self.step_work):
-                self._step(state, stop - first, random)
-            draw[:] = state.y
+                self._step(walkers, stop - first, random)
+            draw[:] = walkers.y
+        state[:] = walkers.y, walkers.x
         return draws
 
     def points(self, draws: np.ndarray) -> np.ndarray:

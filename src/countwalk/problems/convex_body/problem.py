@@ -1,7 +1,6 @@
 """The problem itself: a membership test between two balls."""
 
 import math
-import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -62,7 +61,6 @@ class ConvexBody:
         )
         _check_nested(self._inner, self._outer)
         self.labels = as_labels(names, self.dimension)
-        self._prepared = threading.local()  # a walk belongs to one job, and several may use the body at once
         try:
             self._contains = as_membership(contains, self.dimension, vectorized)
             probe(self._contains, self._inner, self._outer)
@@ -87,17 +85,16 @@ class ConvexBody:
     def trials(self, job: Job) -> HitOrMiss:
         return HitOrMiss(self._contains.within(job), self._inner, self._outer)
 
-    def prepare(self, job: Job) -> None:
+    def prepare(self, job: Job) -> "CoolingWalk":
         from countwalk.problems.convex_body.cooling import CoolingWalk  # imports Numba
         from countwalk.problems.convex_body.rounding import round_body
 
+        job.tick()
         body = self._contains.within(job), self._inner, self._outer
-        self._prepared.walk = CoolingWalk(*body, round_body(*body, job), job)
+        return CoolingWalk(*body, round_body(*body, job), job)
 
     def walk(self) -> "CoolingWalk":
-        if not hasattr(self._prepared, "walk"):
-            self.prepare(Job())
-        return vars(self._prepared).pop("walk")
+        return self.prepare(Job())
 
     def chains(self, method: str, job: Job) -> "Chains":
         from countwalk.problems.convex_body.chains import BallWalk, HitAndRun

@@ -7,6 +7,7 @@ the walks: their targets are the same in any frame.
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -42,11 +43,13 @@ def round_body(contains: Membership, inner: Ball, outer: Ball, job: Job) -> Roun
     job.phase("rounding")
     for _ in range(MAX_ROUNDS):
         history, jumps = _walk(contains, frame, np.split(cloud, batches), lag, job)
+        job.tick()
         members = frame.points(history[-1])
         check_enclosed(members, outer)
         check_convex(contains, members, random)
         memory = _correlation(history[0], history[-1])
         mean, stretch, change = _whitening(history[1:])
+        job.tick()
         cloud = np.linalg.solve(stretch.T, (history[-1] - mean).T).T
         growing = change > SETTLED_VARIANCE
         windows = np.full(d, OPEN_WINDOW) if growing else WINDOW_JUMPS * jumps / np.linalg.norm(stretch, axis=1)
@@ -65,19 +68,24 @@ def _walk(
     contains: Membership, frame: Frame, batches: list[np.ndarray], lag: int, job: Job
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cloud before and after each `lag` sweeps, and the mean jump along each axis."""
-    d = len(frame.origin)
-    work = contains.lanes * d * move_work(contains, d)
-
-    def batch(start: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        walkers, history = Walkers(contains, frame, start), [start]
-        for _ in range(SNAPSHOTS):
-            for first, stop in job.slices(lag, work):
-                walkers.sweep(stop - first, random)
-            history.append(walkers.y.copy())
-        return np.array(history), walkers.travel / (SNAPSHOTS * lag * len(start))
-
-    histories, jumps = zip(*job.map(batch, batches, SNAPSHOTS * lag * work * (len(batches) > 1)), strict=True)
+    work = SNAPSHOTS * lag * _sweep_work(contains, frame) * (len(batches) > 1)
+    histories, jumps = zip(*job.share("cloud", partial(_snapshots, contains, frame, lag), batches, work), strict=True)
     return np.concatenate(histories, axis=1), np.mean(jumps, axis=0)
+
+
+def _snapshots(
+    contains: Membership, frame: Frame, lag: int, start: np.ndarray, job: Job, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    walkers, history = Walkers(contains.within(job), frame, start), [start]
+    for _ in range(SNAPSHOTS):
+        for first, stop in job.slices(lag, _sweep_work(contains, frame)):
+            walkers.sweep(stop - first, random)
+        history.append(walkers.y.copy())
+    return np.array(history), walkers.travel / (SNAPSHOTS * lag * len(start))
+
+
+def _sweep_work(contains: Membership, frame: Frame) -> float:
+    return contains.lanes * len(frame.origin) * move_work(contains, len(frame.origin))
 
 
 def _correlation(before: np.ndarray, after: np.ndarray) -> float:

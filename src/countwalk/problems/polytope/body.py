@@ -1,15 +1,17 @@
 """A polytope in coordinates of our own, in which it has an interior that contains zero."""
 
 import math
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+
+from countwalk.problems.polytope.algebra import inverse_triangle, product, times_triangle
+from countwalk.runtime.job import Job
 
 BLOCK_CELLS, MIN_BLOCK = 2**15, 256  # points are mapped in blocks that stay in the cache
 
 
-@dataclass(frozen=True, eq=False)
-class Body:
+class Body(NamedTuple):
     """The user's points `origin + basis @ z`, for z with A z <= b. Every b is positive."""
 
     A: np.ndarray
@@ -29,20 +31,22 @@ class Body:
         return self.A / self.b[:, None]
 
     def shifted(self, centre: np.ndarray) -> "Body":
-        return replace(self, b=self.b - self.A @ centre, origin=self.origin + self.basis @ centre)
+        return self._replace(b=self.b - self.A @ centre, origin=self.origin + self.basis @ centre)
 
-    def mapped(self, axes: np.ndarray, ln_determinant: float) -> "Body":
+    def mapped(self, axes: np.ndarray, ln_determinant: float, job: Job) -> "Body":
         """The same body in the coordinates w, where z = axes @ w."""
-        return replace(self, A=self.A @ axes, basis=self.basis @ axes, ln_unit=self.ln_unit + ln_determinant)
+        A, basis = product(self.A, axes, job), product(self.basis, axes, job)
+        return self._replace(A=A, basis=basis, ln_unit=self.ln_unit + ln_determinant)
 
-    def whitened(self, root: np.ndarray) -> "Body":
+    def whitened(self, root: np.ndarray, job: Job | None = None) -> "Body":
         """The same body in the coordinates `root @ z`, for an upper triangular root."""
-        from scipy.linalg.lapack import dtrtri
-
-        return self.mapped(dtrtri(root)[0], -float(np.log(np.abs(root.diagonal())).sum()))
+        job = job or Job()
+        axes, ln_determinant = inverse_triangle(root, job), -float(np.log(np.abs(root.diagonal())).sum())
+        A, basis = times_triangle(self.A, axes, job), times_triangle(self.basis, axes, job)
+        return self._replace(A=A, basis=basis, ln_unit=self.ln_unit + ln_determinant)
 
     def keeping(self, rows: np.ndarray) -> "Body":
-        return replace(self, A=self.A[rows], b=self.b[rows], sources=self.sources[rows])
+        return self._replace(A=self.A[rows], b=self.b[rows], sources=self.sources[rows])
 
     def points(self, z: np.ndarray) -> np.ndarray:
         points, step = np.empty((len(z), len(self.origin))), max(MIN_BLOCK, BLOCK_CELLS // len(self.origin))
@@ -56,14 +60,8 @@ def ln_unit_ball(dimension: int) -> float:
     return dimension / 2 * math.log(math.pi) - math.lgamma(dimension / 2 + 1)
 
 
-def ln_gram_root(basis: np.ndarray) -> float:
-    """The logarithm of the volume that the columns span. Sorted rows and pivots keep it right at any scale of rows."""
-    from scipy.linalg import qr
-
-    if basis.size == 0:
-        return 0.0
-    root = qr(basis[np.argsort(-np.abs(basis).max(axis=1))], mode="r", pivoting=True, check_finite=False)[0]
-    return float(np.log(np.abs(root.diagonal())).sum())
+def lengths(rows: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("ij,ij->i", rows, rows))
 
 
 def generic(dimension: int) -> np.ndarray:
@@ -74,5 +72,9 @@ def generic(dimension: int) -> np.ndarray:
 def near_groups(rows: np.ndarray, distance: float) -> np.ndarray:
     """A group for each row. Rows that share one are alike to about `distance`; rarely, alike rows are kept apart."""
     order, groups = np.argsort(rows @ generic(rows.shape[1]), kind="stable"), np.empty(len(rows), int)
-    groups[order] = np.r_[0, np.cumsum(np.linalg.norm(np.diff(rows[order], axis=0), axis=1) > distance)]
+    apart = np.zeros(len(rows), bool)
+    for first in range(1, len(rows), MIN_BLOCK):
+        block = rows[order[first - 1 : first + MIN_BLOCK]]
+        apart[first : first + MIN_BLOCK] = lengths(block[1:] - block[:-1]) > distance
+    groups[order] = np.cumsum(apart)
     return groups

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from scipy.linalg.blas import dtrsv
 
 from countwalk.errors import InputError
-from countwalk.problems.polytope.body import Body, ln_unit_ball
+from countwalk.problems.polytope.algebra import factored, triangle
+from countwalk.problems.polytope.body import Body, lengths, ln_unit_ball
+from countwalk.problems.polytope.lines import FEW_CELLS, Lines
 from countwalk.problems.polytope.programs import Unresolved, opening
 from countwalk.problems.polytope.scaling import NOISE
 from countwalk.runtime.job import Job
@@ -17,6 +18,7 @@ from countwalk.runtime.job import Job
 DECREMENT = 0.1  # Newton's; any below 1 proves that the body is bounded
 MAX_STEPS, DOUBT_STEPS = 400, 60  # after the second without a centre, a linear program looks for a way of escape
 DOUBT_GROWTH = 1e30  # or once a slack has grown by this factor
+QUICK_ERROR = 0.01  # relative, in the square of the decrement
 LINE_STEPS = 60
 SHOWN_ENTRIES = 12
 
@@ -43,24 +45,26 @@ class Unbounded(InputError):
 
 def centred(body: Body, labels: Sequence[Hashable], job: Job) -> Body:
     """The body about its analytic centre, where the poles have orthonormal columns. Raises `Unbounded`."""
-    _refuse_lines(body, np.linalg.norm(body.A, axis=0), labels)
+    _refuse_lines(body, lengths(body.A.T), labels, job)
     # Rounding may leave the first point a hair outside a row, which is then moved out until the point is clear of it.
     allowance = np.where(body.b > 0, 0, -2 * body.b + NOISE * np.abs(body.b).min(where=body.b != 0, initial=1))
     z, first = np.zeros(body.dimension), body.b + allowance
-    slacks, doubted = first, False
+    slacks, doubted, lines = first, False, Lines.of(body.A) if body.A.size > FEW_CELLS else None
     for step in range(MAX_STEPS):
         job.tick()
         if (slacks > 2 * allowance).all():
             slacks, allowance = slacks - allowance, 0 * allowance
-        triangle = _triangle(np.c_[body.A / slacks[:, None], np.ones(len(slacks))])
-        root, gradient = triangle[: len(z), :-1], triangle[: len(z), -1]
-        if not root.diagonal().all():
-            break
-        if np.linalg.norm(gradient) < DECREMENT:
-            if allowance.any():
+        direction = None if lines is None else _quick_direction(body.A, lines, slacks, job)
+        if direction is None:
+            factor = triangle(body.A, 1 / slacks, job, with_ones=True)
+            root, gradient = factor[:-1, :-1], factor[:-1, -1]
+            if not root.diagonal().all():
                 break
-            return replace(body.shifted(z), b=slacks).whitened(root)
-        direction = -solve_triangular(root, gradient, check_finite=False)
+            if gradient @ gradient < DECREMENT**2:
+                if allowance.any():
+                    break
+                return body.shifted(z)._replace(b=slacks).whitened(root, job)
+            direction = -dtrsv(root, gradient)
         rates = body.A @ direction / slacks
         if not rates @ rates <= 2 * len(rates):  # the projection of a vector of ones, unless rounding has taken over
             break
@@ -84,12 +88,18 @@ def outer_radius(body: Body) -> float:
 
 def ln_volume_bounds(body: Body) -> tuple[float, float]:
     """Those of the largest ball about the centre of a centred body, and of one that holds it."""
-    ln_ball, radius = body.ln_unit + ln_unit_ball(body.dimension), 1 / np.linalg.norm(body.poles, axis=1).max()
+    ln_ball, radius = body.ln_unit + ln_unit_ball(body.dimension), 1 / (lengths(body.A) / body.b).max()
     return ln_ball + body.dimension * math.log(radius), ln_ball + body.dimension * math.log(outer_radius(body))
 
 
-def _triangle(matrix: np.ndarray) -> Any:
-    return np.linalg.qr(matrix, mode="r")
+def _quick_direction(A: np.ndarray, lines: Lines, slacks: np.ndarray, job: Job) -> np.ndarray | None:
+    """Newton's, from the normal equations. None if those have lost it, or if it is time to prove the centre by QR."""
+    if (root := lines.root(slacks**-2, job)) is None:
+        return None
+    half = solve_triangular(root, (1 / slacks) @ A, trans="T", check_finite=False)
+    direction = -solve_triangular(root, half, check_finite=False)
+    rates, square = A @ direction / slacks, half @ half
+    return direction if square > DECREMENT**2 and abs(rates @ rates - square) < QUICK_ERROR * square else None
 
 
 def _best_length(rates: np.ndarray) -> float:
@@ -103,21 +113,21 @@ def _best_length(rates: np.ndarray) -> float:
     return low
 
 
-def _refuse_lines(body: Body, sizes: np.ndarray, labels: Sequence[Hashable]) -> None:
+def _refuse_lines(body: Body, sizes: np.ndarray, labels: Sequence[Hashable], job: Job) -> None:
     """Each column is measured against its size."""
     sizes = np.where(sizes > 0, sizes, 1)
-    root = _triangle(np.vstack([body.A / sizes, np.zeros((body.dimension,) * 2)])[: max(body.A.shape)])
+    root = triangle(body.A, np.ones(len(body.b)), job) / sizes
     if np.abs(root.diagonal()).min() < math.sqrt(NOISE):
-        _, singular, directions = np.linalg.svd(root)
+        _, singular, directions = factored(job, np.linalg.svd, root)
         if singular[-1] <= NOISE / 10 * max(singular[0], 1):
             raise Unbounded(body, directions[-1] / sizes, labels)
 
 
 def refuse_escape(body: Body, labels: Sequence[Hashable], job: Job) -> None:
     """Raise `Unbounded` if the body, not yet centred, holds a line or a ray to within rounding."""
-    _refuse_lines(body, np.ones(body.dimension), labels)
+    _refuse_lines(body, np.ones(body.dimension), labels, job)
     sizes = np.linalg.norm(body.A, axis=1)
-    rows, root = np.linalg.qr(body.A[sizes > NOISE] / sizes[sizes > NOISE, None])
-    direction, opens, _ = opening(rows, rows[:0], True, job)
+    rows, root = factored(job, np.linalg.qr, body.A[sizes > NOISE] / sizes[sizes > NOISE, None])
+    direction, opens, _ = opening(rows, len(rows), True, job)
     if opens.any():
         raise Unbounded(body, solve_triangular(root, direction), labels)

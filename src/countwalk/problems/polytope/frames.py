@@ -8,7 +8,8 @@ chord is then long and its step cheap. Both kinds follow the body under any affi
 import numpy as np
 from scipy.linalg import qr
 
-from countwalk.problems.polytope.body import Body
+from countwalk.problems.polytope.algebra import factored
+from countwalk.problems.polytope.body import Body, lengths
 from countwalk.runtime.job import SECOND, Job
 
 NEGLIGIBLE = 1e-8  # an entry of a pole that moves its slack by less than single precision can tell
@@ -20,13 +21,14 @@ SITE_WORK, ENTRY_WORK = 14, 1.1  # of moving one coordinate of a batch, and of e
 def framed(body: Body, job: Job) -> Body:
     """A rounded body in its better axes, each scaled so that its coordinate has a variance near 1."""
     poles, d = body.poles, body.dimension
-    sizes = np.linalg.norm(poles, axis=1)
-    facets = _exchanged(poles, qr(poles.T, mode="r", pivoting=True)[1], job)
-    normals = poles[facets] / sizes[facets, None]
-    edges = np.linalg.inv(normals)
-    if _cost(poles @ edges, normals) < _cost(poles, np.eye(d)):
-        return body.mapped(edges, -float(np.linalg.slogdet(normals)[1]))
-    return body
+    order = factored(job, qr, poles.T, mode="raw", pivoting=True, check_finite=False)[2]
+    normals = poles[_exchanged(poles, order, job)]
+    normals /= lengths(normals)[:, None]
+    edged = body.mapped(
+        factored(job, np.linalg.inv, normals), -float(factored(job, np.linalg.slogdet, normals)[1]), job
+    )
+    distances = 1 / lengths(poles)
+    return edged if _cost(edged.poles, distances, normals, job) < _cost(poles, distances, np.eye(d), job) else body
 
 
 def _exchanged(poles: np.ndarray, order: np.ndarray, job: Job) -> np.ndarray:
@@ -36,8 +38,10 @@ def _exchanged(poles: np.ndarray, order: np.ndarray, job: Job) -> np.ndarray:
     """
     d = poles.shape[1]
     facets, others = np.split(order, [d])
+    if not (exchanges := min(2 * d, int(EXCHANGE_WORK / (PRODUCT_WORK * len(others) * d * d + 1)))):
+        return facets
     tableau = poles[others] @ np.linalg.inv(poles[facets])
-    for _ in range(min(2 * d, int(EXCHANGE_WORK / (PRODUCT_WORK * tableau.size * d + 1)))):
+    for _ in range(exchanges):
         job.tick()
         gram = np.eye(d) + tableau.T @ tableau
         pivots = np.where(np.abs(tableau) > SMALLEST_PIVOT, tableau, SMALLEST_PIVOT)
@@ -56,15 +60,16 @@ def sweep_work(poles: np.ndarray) -> float:
     return SITE_WORK * poles.shape[1] + ENTRY_WORK * float((np.abs(poles) > NEGLIGIBLE).sum())
 
 
-def _cost(poles: np.ndarray, normals: np.ndarray) -> float:
+def _cost(poles: np.ndarray, distances: np.ndarray, normals: np.ndarray, job: Job) -> float:
     """The work of a sweep times the sweeps to forget, for coordinates `normals @ z`.
 
     A facet at distance r stops a move at a rate of about exp(1 - r^2) times its pole's entry. The coordinates then
     diffuse with steps of one over the summed rate, and the time to cross is that of the slowest combination.
     """
-    distances = 1 / np.linalg.norm(poles @ normals, axis=1)
+    job.tick()
     rates = np.exp(-np.maximum(distances**2 - 1, 0) / 2) @ np.abs(poles)
     slowness, vector = normals * rates[:, None], np.ones(len(rates))
     for _ in range(8):
+        job.tick()
         vector = slowness @ (vector @ slowness) / np.linalg.norm(vector)
     return sweep_work(poles) * (1 + float(np.linalg.norm(vector)) / 2)

@@ -3,28 +3,30 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from numbers import Rational, Real
 from typing import Any
 
 import numpy as np
 
 from countwalk.errors import InputError
+from countwalk.problems.polytope.matrices import SMALL_CELLS, Entries, Matrix, as_dense
 
-MAX_CELLS = 10**8  # preparation is dense linear algebra, on a few copies of a matrix with two rows for each variable
+MAX_CELLS = 2 * 10**8  # of a dense matrix, of which preparation holds a few copies
 WHOLE_FLOATS = 2**53  # a larger float is whole because it was rounded
 
 
 @dataclass(frozen=True, eq=False)
 class System:
-    """A x <= b, A_eq x = b_eq and low <= x <= high, in dense floats."""
+    """A x <= b, A_eq x = b_eq and low <= x <= high, in floats."""
 
-    A: np.ndarray
+    A: Matrix
     b: np.ndarray
-    A_eq: np.ndarray
+    A_eq: Matrix
     b_eq: np.ndarray
     low: np.ndarray
     high: np.ndarray
-    given: tuple[np.ndarray, ...]  # the same six, with integers and fractions unrounded
+    given: tuple[Any, ...]  # the same six, with integers and fractions unrounded
 
 
 def as_system(A: Any, b: Any, A_eq: Any, b_eq: Any, bounds: Any, names: Any) -> System:
@@ -34,7 +36,8 @@ def as_system(A: Any, b: Any, A_eq: Any, b_eq: Any, bounds: Any, names: Any) -> 
         raise InputError(f"A has {widths[0]} columns and A_eq has {widths[1]}; both need one for each variable")
     limits = _bounds(bounds, widths[0] if widths else len(names) if hasattr(names, "__len__") else None)
     n = len(limits)
-    _check_size("the constraints and bounds", sum(len(block[1]) for block in blocks if block is not None) + 2 * n, n)
+    m, equalities = (0 if block is None else len(block[1]) for block in blocks)
+    check_size("the inequalities and bounds", m + 2 * n, n - equalities)
     empty = np.zeros((0, n)), np.zeros(0)
     given = *(blocks[0] or empty), *(blocks[1] or empty), limits[:, 0], limits[:, 1]
     titles = "A", "b", "A_eq", "b_eq", "the lower bounds", "the upper bounds"
@@ -49,8 +52,21 @@ def as_vertices(points: Any) -> tuple[np.ndarray, np.ndarray]:
     given = _array("the points", points)
     if given.ndim != 2 or given.shape[1] == 0:
         raise InputError(f"the points must be a matrix with a row for each point, not of shape {given.shape}")
-    _check_size("the points", *given.shape)
+    check_size("the points", *given.shape)
+    given = as_dense(given)
     return _floats("the points", given), given
+
+
+def spelled(floats: Matrix, given: Matrix) -> tuple[Any, ...]:
+    """One form for every spelling of an array: its shape, its entries as floats, and those that no float equals."""
+    shape, rounded = floats.shape, []
+    if len(shape) == 1:
+        floats, given = floats[None], given[None]
+    row, column, values = Entries.of(floats)
+    if given.dtype.kind != "f":
+        exact = zip(Entries.of(given).data.tolist(), values.tolist(), strict=True)
+        rounded = [(place, Fraction(each)) for place, (each, value) in enumerate(exact) if each != value]
+    return shape, row.astype(np.int64), column.astype(np.int64), values, rounded
 
 
 def vertex_offsets(points: np.ndarray, given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -80,18 +96,23 @@ def as_labels(names: Any, n: int) -> Sequence[Hashable]:
     return labels
 
 
-def _block(title: str, matrix: Any, side_title: str, side: Any) -> tuple[np.ndarray, np.ndarray] | None:
+def _block(title: str, matrix: Any, side_title: str, side: Any) -> tuple[Matrix, np.ndarray] | None:
     if matrix is None and side is None:
         return None
     if matrix is None or side is None:
-        raise InputError(f"{title} and {side_title} must be given together")
-    matrix, side = _array(title, matrix), np.atleast_1d(_array(side_title, side).squeeze())
+        advice = "; for the hull of points use Polytope.from_vertices" if side_title == "b" and side is None else ""
+        raise InputError(f"{title} and {side_title} must be given together{advice}")
+    matrix, side = _array(title, matrix), _array(side_title, side)
+    check_size(side_title, 1, math.prod(side.shape))
+    side = np.atleast_1d(as_dense(side).squeeze())
     if matrix.shape == side.shape == (0,):
         return None
     if matrix.ndim != 2:
         raise InputError(f"{title} must be a matrix with a row for each constraint, not of shape {matrix.shape}")
     if side.shape != matrix.shape[:1]:
-        raise InputError(f"{title} has {len(matrix):,} rows, so {side_title} needs as many entries, not {side.shape}")
+        raise InputError(
+            f"{title} has {matrix.shape[0]:,} rows, so {side_title} needs as many entries, not {side.shape}"
+        )
     return matrix, side
 
 
@@ -119,33 +140,42 @@ def _plain(array: np.ndarray) -> np.ndarray:
     return array
 
 
-def _array(title: str, values: Any) -> np.ndarray:
+def _array(title: str, values: Any) -> Matrix:
+    """A copy, which stays sparse if it is large."""
     if hasattr(values, "toarray"):
-        _check_size(title, values.shape[0], values.shape[-1])
-        return values.toarray()
+        from scipy.sparse import csr_array
+
+        check_size(title, max(values.shape), 1)
+        if values.ndim != 2 or math.prod(values.shape) <= SMALL_CELLS:
+            return values.toarray()
+        matrix = csr_array(values, copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        return matrix
     try:
         return _plain(np.array(values))
     except ValueError:
         raise InputError(f"the rows of {title} differ in length") from None
 
 
-def _floats(title: str, given: np.ndarray, finite: bool = True) -> np.ndarray:
+def _floats(title: str, given: Matrix, finite: bool = True) -> Matrix:
     kinds = set(map(type, given.flat)) if given.dtype == object else set()
     if given.dtype.kind not in "biufO" or not all(issubclass(kind, Real) for kind in kinds):
         raise InputError(f"{title} must hold real numbers: floats, integers or fractions")
     try:
-        floats = given.astype(float)
+        floats = given.astype(float, copy=False)
     except OverflowError:
         raise InputError(f"{title} has an entry too large for a float; divide its row by a constant") from None
     if any(issubclass(kind, Rational) for kind in kinds) and any(given[floats == 0]):
         raise InputError(f"{title} has an entry too small for a float; multiply its row by a constant")
-    bad = ~np.isfinite(floats) if finite else np.isnan(floats)
+    values = floats if isinstance(floats, np.ndarray) else floats.data
+    bad = ~np.isfinite(values) if finite else np.isnan(values)
     if bad.any():
-        place = np.argwhere(bad)[0].tolist()
+        place = (np.argwhere(bad) if values is floats else np.column_stack(Entries.of(floats)[:2])[bad])[0].tolist()
         raise InputError(f"{title} has {floats[tuple(place)]} at {place}, where a number is needed")
     return floats
 
 
-def _check_size(title: str, rows: int, columns: int) -> None:
+def check_size(title: str, rows: int, columns: int) -> None:
     if rows * columns > MAX_CELLS:
         raise InputError(f"{title}: {rows:,} rows of {columns:,} variables are past the limit of {MAX_CELLS:,} entries")

@@ -4,11 +4,15 @@ A feasible point is refined until it errs by rounding alone. The hidden equaliti
 rows that are tight there. A cone has no size, so a thin body is never mistaken for a flat one by a solver's tolerance.
 """
 
-import numpy as np
-from scipy.linalg import lstsq, qr, solve_triangular
+from typing import Any
 
-from countwalk.problems.polytope.body import Body, ln_gram_root
-from countwalk.problems.polytope.inputs import System
+import numpy as np
+
+from countwalk.problems.polytope.algebra import ln_gram_root, product
+from countwalk.problems.polytope.body import Body
+from countwalk.problems.polytope.equalities import affine_hull, least_squares
+from countwalk.problems.polytope.inputs import System, check_size
+from countwalk.problems.polytope.matrices import Entries
 from countwalk.problems.polytope.programs import TOLERANCE, Program, Unresolved, opening
 from countwalk.problems.polytope.rationals import exact_rank
 from countwalk.problems.polytope.scaling import NOISE, ULPS, Scaled, whitened
@@ -33,17 +37,18 @@ def relative_interior(system: System, scaled: Scaled, job: Job) -> Body | None:
     else:
         raise Unresolved("it cannot be told from a flat one")
     direction, hidden = found
-    equalities = np.r_[hidden, scaled.inequalities : len(slacks)]
-    u, free, basis = _affine_hull(scaled.matrix[equalities], scaled.sides[equalities], u)
+    equalities = np.concatenate([hidden, np.arange(scaled.inequalities, len(slacks))])
+    u, free, basis = affine_hull(scaled.matrix[equalities], scaled.sides[equalities], u, job)
     if exact_rank(system, scaled.sources[equalities]) not in (None, len(u) - len(free)):
         raise Unresolved("its exact coefficients make it thin or empty where their roundings make it flat")
     job.tick()
-    rows = np.setdiff1d(np.arange(scaled.inequalities), hidden)
-    A, b = scaled.matrix[rows] @ basis, scaled.sides[rows] - scaled.matrix[rows] @ u
+    rows = np.delete(np.arange(scaled.inequalities), hidden)
+    check_size("the inequalities and bounds", len(rows), len(free))
+    A, b = product(scaled.matrix[rows], basis, job), (scaled.sides - scaled.matrix @ u)[rows]
     kept = A.any(axis=1) | (np.abs(b) > noise[rows])  # the others are equalities too, which the rest imply
     rows, A, b = rows[kept], A[kept], b[kept]
     basis *= scaled.scales[:, None]
-    ln_unit = float(np.log(scaled.scales).sum()) if len(free) == len(u) else ln_gram_root(basis)
+    ln_unit = float(np.log(scaled.scales).sum()) if len(free) == len(u) else ln_gram_root(basis, job)
     body = Body(A, b, u * scaled.scales, basis, ln_unit, scaled.sources[rows])
     rates = np.where(np.isin(rows, tight), 0, A @ direction[free])
     blocking = rates > ULPS * np.abs(direction).max()
@@ -61,13 +66,14 @@ def _feasible_point(scaled: Scaled, shared: bool, job: Job) -> np.ndarray | None
         violations = np.where(equality, np.abs(slacks), -slacks)
         if (violations <= noise).all():
             return u
-        worst, (matrix, back) = violations[violations > noise].max(), whitened(scaled.matrix)
+        worst, (matrix, back) = violations[violations > noise].max(), whitened(scaled.matrix, job)
         # A violation that is noise may stay, so that a flat body is not made empty by rounding.
         # More room is the last resort: what several rows take of it adds up in another, which then seems not tight.
         least = np.where(violations > noise, 0, np.maximum(0, violations))
         for room in (least, np.maximum(noise / 4, least)):
             low, high = np.where(equality, slacks - room, -np.inf) / worst, (slacks + room) / worst
-            if (optimum := Program(matrix, low, high, job).maximise(0 * u)) is not None:
+            program = Program(Entries.of(matrix), matrix.shape[1], (low, high), job)
+            if (optimum := program.maximise(np.zeros(matrix.shape[1]))) is not None:
                 break
         else:
             scaled.check_faint_terms(np.maximum(np.abs(u), 1), worst)  # they might have made up the violation
@@ -78,61 +84,36 @@ def _feasible_point(scaled: Scaled, shared: bool, job: Job) -> np.ndarray | None
 
 def _way_in(scaled: Scaled, u: np.ndarray, tight: np.ndarray, job: Job) -> tuple[np.ndarray, np.ndarray] | None:
     """A direction from u into the relative interior, and the hidden equalities. None if those fail their proof."""
-    chosen = np.r_[tight, scaled.inequalities : len(scaled.sides)]
+    chosen = np.concatenate([tight, np.arange(scaled.inequalities, len(scaled.sides))])
     matrix, targets = scaled.matrix[chosen], -1.0 * (chosen < scaled.inequalities)
     if len(tight) == 0:
         return 0 * u, tight
     if len(chosen) <= len(u):  # independent rows can all be left at once
-        direction = least_squares(matrix, targets)
+        direction = least_squares(matrix, targets, job)
         if np.abs(matrix @ direction - targets).max() < min(NOISE * np.abs(direction).max(), LEFT_BEHIND):
             return direction, tight[:0]
-    cone, back = whitened(matrix)
-    for white in (False,) if cone is matrix else (True, False):  # a narrow cone needs a longer direction after all
-        direction, opens, prices = opening(cone[: len(tight)], cone[len(tight) :], white, job)
-        closed = np.r_[~opens, np.ones(len(chosen) - len(tight), bool)]
-        if opens.all() or _proves_flat(scaled, u, chosen[closed], prices[closed]):
-            return back(direction), tight[~opens]
+    cone, back = whitened(matrix, job)
+    # A narrow cone needs a longer direction after all, and whitening can itself defeat the solver.
+    attempts: list[Any] = [] if cone is matrix else [(cone, True, back), (cone, False, back)]
+    for rows, white, mapped in [*attempts, (matrix, False, np.asarray)]:
+        try:
+            direction, opens, prices = opening(rows, len(tight), white, job)
+        except Unresolved:
+            continue
+        closed = np.concatenate([~opens, np.ones(len(chosen) - len(tight), bool)])
+        if opens.all() or _proves_flat(scaled, u, chosen[closed], prices[closed], job):
+            return mapped(direction), tight[~opens]
     return None
 
 
-def _proves_flat(scaled: Scaled, u: np.ndarray, rows: np.ndarray, prices: np.ndarray) -> bool:
+def _proves_flat(scaled: Scaled, u: np.ndarray, rows: np.ndarray, prices: np.ndarray, job: Job) -> bool:
     """Whether the rows, times prices that are positive on the inequalities, sum to 0 <= 0 but for rounding."""
     matrix, prices = scaled.matrix[rows], np.where(np.abs(prices) < TOLERANCE, 0, prices)
     limit = CERTIFICATE_ERROR * (np.abs(prices) @ scaled.magnitudes[rows]).max()
     if np.abs(prices @ matrix).max() > limit:  # the solver's own error may be to blame
-        prices = prices - least_squares(matrix.T, prices @ matrix)
+        prices = prices - least_squares(matrix.T, prices @ matrix, job)
     return bool(
         np.abs(prices @ matrix).max() <= limit
         and prices[rows < scaled.inequalities].min() > 0.5  # the program's prices are at least 1 there
         and abs(prices @ scaled.sides[rows]) <= 2 * np.abs(prices) @ scaled.noise(u, False)[rows]
     )
-
-
-def least_squares(matrix: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    return lstsq(matrix, targets, cond=NOISE, lapack_driver="gelsy", check_finite=False)[0]
-
-
-def _affine_hull(matrix: np.ndarray, sides: np.ndarray, u: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The point u put on `matrix @ u = sides`, the variables left free, and how all depend on those."""
-    u, single = u.copy(), np.count_nonzero(matrix, axis=1) == 1
-    rows, fixed = np.nonzero(matrix[single])
-    u[fixed] = sides[single][rows] / matrix[single][rows, fixed] + 0.0
-    free = np.setdiff1d(np.arange(len(u)), fixed)
-    block, residuals = matrix[:, free], sides - matrix @ u
-    sizes = np.abs(block).max(axis=1, initial=0)
-    if not sizes.any():
-        return u, free, np.eye(len(u))[:, free]
-    block, residuals = block[sizes > 0] / sizes[sizes > 0, None], residuals[sizes > 0] / sizes[sizes > 0]
-    rotation, root, order = qr(block, mode="economic", pivoting=True, check_finite=False)
-    rank = int((np.abs(root.diagonal()) > NOISE * abs(root[0, 0])).sum())
-    bound, free = np.split(free[order], [rank])
-    solved = solve_triangular(root[:rank, :rank], np.c_[residuals @ rotation[:, :rank], root[:rank, rank:]])
-    u[bound] += solved[:, 0]
-    basis = np.zeros((len(u), len(free)))
-    basis[free, np.arange(len(free))] = 1
-    basis[bound] = -solved[:, 1:]
-    # A variable that the equalities fix does not flicker, and is exactly zero if they fix it there, as a blocked flux.
-    constant = np.abs(basis).max(axis=1, initial=0) < NOISE
-    basis[constant] = 0
-    u[constant & (np.abs(u) < NOISE * np.abs(u[bound]).max()) & ~matrix[sides != 0].any(axis=0)] = 0
-    return u, free, basis

@@ -7,7 +7,7 @@ import numpy as np
 
 from countwalk.errors import InputError
 from countwalk.methods.exact import Reduction
-from countwalk.problems.polytope.inputs import System, as_labels, as_system, as_vertices
+from countwalk.problems.polytope.inputs import System, as_labels, as_system, as_vertices, spelled
 from countwalk.results.points import Points
 from countwalk.runtime.job import Job
 
@@ -45,6 +45,13 @@ class Polytope:
         polytope.labels = as_labels(names, polytope._source[0].shape[1])
         return polytope
 
+    def definition(self) -> tuple[Any, ...]:
+        source = self._source
+        if not isinstance(source, System):
+            return "hull", *spelled(*source)
+        floats = source.A, source.b, source.A_eq, source.b_eq, source.low, source.high
+        return "constraints", *(part for pair in zip(floats, source.given, strict=True) for part in spelled(*pair))
+
     def member(self, row: np.ndarray) -> list[float]:
         return row.tolist()
 
@@ -65,17 +72,17 @@ class Polytope:
         pieces = shape.triangulation(work, job)
         if pieces is None:
             return Reduction(0.0, 1, self, _unchanged)
-        value = None if sampling or body.dimension < len(self.labels) else shape.fraction(pieces, work)
+        value = None if sampling or body.dimension < len(self.labels) else shape.fraction(pieces, work, job)
         ln = body.ln_unit + pieces.ln_volume
         if value is not None:
             ln = math.log(value.numerator) - math.log(value.denominator)
         return Reduction(ln, value, None, lambda n, rows, random: body.points(pieces.draw(n, random)))
 
-    def prepare(self, job: Job) -> None:
-        self._prepared(job).walk(job)
+    def prepare(self, job: Job) -> "HitAndRun":
+        return self._prepared(job).walk(job)
 
     def walk(self) -> "HitAndRun":
-        return self._prepared(Job()).walk(Job())
+        return self.prepare(Job())
 
     def chains(self, method: str, job: Job) -> "HitAndRun":
         return self._prepared(job, sampling=True).walk(job)
@@ -88,7 +95,7 @@ class Polytope:
             if isinstance(self._source, System):
                 self._shape = Intersection(self._source, self.labels, job)
             else:
-                self._shape = Hull(self._source[0], self._source[1], self.labels)
+                self._shape = Hull(self._source[0], self._source[1], self.labels, job)
         if sampling and self._shape.body is None:
             raise InputError("the polytope is empty, so it cannot be sampled; its constraints contradict each other")
         return self._shape

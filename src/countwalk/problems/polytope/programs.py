@@ -1,17 +1,19 @@
 """Linear programs, by HiGHS, in slices short enough to interrupt."""
 
+import operator
 from typing import Any, NamedTuple
 
 import highspy
 import numpy as np
-from scipy import sparse
 
 from countwalk.errors import InputError
+from countwalk.problems.polytope.matrices import Entries, Matrix
 from countwalk.runtime.job import SLICE_WORK, Job
 
 TOLERANCE = 1e-9
 PIVOT_WORK, MIN_PIVOTS = 2, 200  # a pivot's work for each entry of the matrix; a restart costs a factorisation
 MAX_PIVOTS_PER_ROW = 200  # the simplex method needs a few
+QUICK_ENTRIES = 10_000  # with more, fill can make a slice far longer than its count says
 WHITE_REACH = 1e5  # a whitened cone seldom needs more, and far more could open its rounding errors
 PRIMAL = 4  # among the strategies of HiGHS
 _STATUS = highspy.HighsModelStatus
@@ -31,14 +33,16 @@ class Optimum(NamedTuple):
 
 
 class Program:
-    """Maximises over `low <= matrix @ x <= high` and limits on x. Each solution starts from the one before."""
+    """Maximises over rows between their ends, and n variables within limits. Each solution starts from the last."""
 
-    def __init__(self, matrix: Any, low: np.ndarray, high: np.ndarray, job: Job, limits: Any = (-np.inf, np.inf)):
-        matrix = sparse.csr_array(matrix)
-        (m, n), self._job, self._highs = matrix.shape, job, highspy.Highs()
-        pivots = max(MIN_PIVOTS, 10 * SLICE_WORK // (PIVOT_WORK * matrix.nnz + 1))
+    def __init__(
+        self, entries: Entries, n: int, ends: tuple[np.ndarray, np.ndarray], job: Job, limits: Any = (-np.inf, np.inf)
+    ) -> None:
+        m, count, self._job, self._highs = len(ends[0]), len(entries.data), job, highspy.Highs()
+        pivots = max(MIN_PIVOTS, 10 * SLICE_WORK // (PIVOT_WORK * count + 1))
+        self._call = job.aside if count > QUICK_ENTRIES else operator.call
         self._slices = 2 + MAX_PIVOTS_PER_ROW * (m + n) // pivots
-        for option, value in {
+        options: dict[str, Any] = {
             "output_flag": False,
             "presolve": "off",  # without it a free variable stays at zero unless it has to move
             "solver": "simplex",
@@ -47,10 +51,11 @@ class Program:
             "small_matrix_value": 1e-12,
             "primal_feasibility_tolerance": TOLERANCE,
             "dual_feasibility_tolerance": TOLERANCE,
-        }.items():
+        }
+        for option, value in options.items():
             self._highs.setOptionValue(option, value)
         self._highs.addVars(n, *(np.full(n, limit, float) for limit in limits))
-        self._highs.addRows(m, low, high, matrix.nnz, matrix.indptr[:-1], matrix.indices, matrix.data)
+        self._highs.addRows(m, *ends, count, np.searchsorted(entries.row, np.arange(m)), entries.col, entries.data)
 
     def limit_row(self, row: int, high: float) -> None:
         self._highs.changeRowBounds(row, -np.inf, high)
@@ -60,12 +65,11 @@ class Program:
         self._highs.changeColsCost(len(gains), np.arange(len(gains), dtype=np.int32), -gains)
         for _ in range(self._slices):
             self._job.tick()
-            self._highs.run()
+            self._call(self._highs.run)
             status = self._highs.getModelStatus()
             if status == _STATUS.kUnknown and self._highs.getOptionValue("simplex_strategy")[1] != PRIMAL:
-                self._highs.setOptionValue(
-                    "simplex_strategy", PRIMAL
-                )  # the dual method can fail to prove infeasibility
+                # The dual method can fail to prove infeasibility.
+                self._highs.setOptionValue("simplex_strategy", PRIMAL)
                 self._highs.clearSolver()
             elif status != _STATUS.kIterationLimit:
                 break
@@ -77,22 +81,20 @@ class Program:
         return Optimum(np.array(solution.col_value), -np.array(solution.row_dual))
 
 
-def opening(
-    rows: np.ndarray, equalities: np.ndarray, white: bool, job: Job
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def opening(cone: Matrix, m: int, white: bool, job: Job) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A direction in the cone `rows @ z <= 0, equalities @ z = 0` that is strict in every row in which any is.
 
+    The first m of `cone` are the rows, and the others the equalities.
     Also returns which rows those are, and multipliers of the rows and equalities that sum them to zero, positive on
     the other rows. One program finds all three (Freund, Roundy and Todd): maximise sum t, rows @ z + t <= 0, t <= 1.
     `white` limits the direction's length, as suits columns that were made orthonormal.
     """
-    (m, n), k = rows.shape, len(equalities)
-    matrix = sparse.hstack([sparse.csr_array(np.vstack([rows, equalities])), sparse.eye_array(m + k, m, format="csr")])
-    limits = np.r_[np.full(n, -np.inf), np.zeros(m)], np.r_[np.full(n, np.inf), np.ones(m)]
-    program = Program(
-        matrix, np.r_[np.full(m, -WHITE_REACH if white else -np.inf), np.zeros(k)], np.zeros(m + k), job, limits
-    )
-    optimum = program.maximise(np.r_[np.zeros(n), np.ones(m)])
+    (height, n), own = cone.shape, Entries(np.arange(m), cone.shape[1] + np.arange(m), np.ones(m))
+    row, column, data = map(np.concatenate, zip(Entries.of(cone), own, strict=True))
+    order, limits = np.argsort(row, kind="stable"), np.repeat([[-np.inf, 0], [np.inf, 1]], [n, m], axis=1)
+    ends = np.where(np.arange(height) < m, -WHITE_REACH if white else -np.inf, 0), np.zeros(height)
+    program = Program(Entries(row[order], column[order], data[order]), n + m, ends, job, limits)
+    optimum = program.maximise(np.repeat([0.0, 1.0], [n, m]))
     if optimum is None:
         raise Unresolved("a linear program that zero satisfies was found infeasible")
     return optimum.x[:n], optimum.x[n:] > 0.5, optimum.prices

@@ -10,6 +10,8 @@ import numpy as np
 from countwalk.problems.polytope.body import Body
 from countwalk.problems.polytope.hulls import MAX_HULL_WORK, Triangulation
 from countwalk.problems.polytope.inputs import WHOLE_FLOATS, System
+from countwalk.problems.polytope.matrices import as_dense
+from countwalk.runtime.job import Job
 
 MAX_EXACT_CELLS, CELL_WORK = 50_000, 500  # of a rational matrix, and the work of one entry of one
 TIGHT, SLIVER = 1e-8, 1e-6  # relative sizes that may be zero: of a slack, and of a simplex
@@ -38,13 +40,14 @@ def _given_rows(system: System, sources: np.ndarray) -> np.ndarray:
     rows = np.zeros((len(sources), n + 1), object)
     for row, source in zip(rows, sources.tolist(), strict=True):
         if source < m:
-            row[:n], row[n] = A[source], b.item(source)
+            row[:n], row[n] = as_dense(A[source : source + 1])[0], b.item(source)
         elif source < m + n:
             row[source - m], row[n] = -1, -low[source - m]
         elif source < m + 2 * n:
             row[source - m - n], row[n] = 1, high[source - m - n]
         else:
-            row[:n], row[n] = A_eq[source - m - 2 * n], b_eq.item(source - m - 2 * n)
+            place = source - m - 2 * n
+            row[:n], row[n] = as_dense(A_eq[place : place + 1])[0], b_eq.item(place)
     return rows
 
 
@@ -60,47 +63,61 @@ def exact_dimension(points: np.ndarray) -> int | None:
     return None if matrix is None else matrix.rank() - 1
 
 
-def intersection_volume(system: System, body: Body, pieces: Triangulation, work: float) -> Fraction | None:
+def intersection_volume(system: System, body: Body, pieces: Triangulation, work: float, job: Job) -> Fraction | None:
     """The volume of a full-dimensional polytope, if it is exact and its triangulation stands an exact test."""
-    rows = _exact_rows(system, body.sources) if _affordable(pieces, work) else None
+    rows = _exact_rows(system, body.sources) if _affordable(pieces, len(body.b), work) else None
     if rows is None:
         return None
-    table, d, corners = rows.tolist(), body.dimension, []
+    table, d, new, columns = rows.tolist(), body.dimension, type(rows), rows.transpose()
+    poles, corners, touching = body.poles, [], []
     for corner in pieces.corners:
-        tight = np.flatnonzero(body.poles @ corner > 1 - TIGHT).tolist()
-        solved, rank = type(rows)(len(tight), d + 1, [entry for row in tight for entry in table[row]]).rref()
+        job.tick()
+        tight = np.flatnonzero(poles @ corner > 1 - TIGHT).tolist()
+        solved, rank = new(len(tight), d + 1, [entry for row in tight for entry in table[row]]).rref()
         if rank != d or solved[d - 1, d - 1] != 1:
             return None
         corners.append([solved[k, d] for k in range(d)])
-    # The corners must lie in the polytope, and each simplex of their hull in one of its facets.
-    excesses = np.array((type(rows)([[*corner, -1] for corner in corners]) * rows.transpose()).tolist(), object)
-    return _total(corners, excesses, pieces)
+        touching.append(_touching(new(1, d + 1, [*corners[-1], -1]) * columns))
+        if touching[-1] is None:
+            return None
+    return _total(corners, np.array(touching), pieces, job)
 
 
-def hull_volume(points: np.ndarray, pieces: Triangulation, work: float) -> Fraction | None:
+def hull_volume(points: np.ndarray, pieces: Triangulation, work: float, job: Job) -> Fraction | None:
     """The same for the full-dimensional hull of points."""
-    matrix = _rational(points) if _affordable(pieces, work) else None
+    matrix = _rational(points) if _affordable(pieces, len(pieces.sizes), work) else None
     if matrix is None:
         return None
     corners, d, new = matrix.tolist(), points.shape[1], type(matrix)
     offsets = _about_mean(corners)
-    facets = (new([offsets[k] for k in simplex]) for simplex in pieces.simplices.tolist())
-    poles = [facet.solve(new(d, 1, [1] * d)).entries() for facet in facets if facet.det() != 0]
-    return _total(corners, np.array((new(offsets) * new(poles).transpose()).tolist(), object) - 1, pieces)
+    rows, touching = new([[*offset, -1] for offset in offsets]), []
+    for simplex in pieces.simplices:
+        job.tick()
+        if (facet := new([offsets[k] for k in simplex.tolist()])).det() != 0:
+            touching.append(_touching(rows * new(d + 1, 1, [*facet.solve(new(d, 1, [1] * d)).entries(), 1])))
+            if touching[-1] is None:
+                return None
+    return _total(corners, np.array(touching).T, pieces, job)
 
 
-def _total(corners: list[list[Any]], excesses: np.ndarray, pieces: Triangulation) -> Fraction | None:
-    """Sum the simplices, given each corner's excess over each facet. None if a joggle could have flipped one."""
+def _touching(excesses: Any) -> np.ndarray | None:
+    """Which corners are on which facets, from their excesses over them. None if one is outside."""
+    values = excesses.entries()
+    return None if max(values) > 0 else np.array([not value for value in values])
+
+
+def _total(corners: list[list[Any]], touching: np.ndarray, pieces: Triangulation, job: Job) -> Fraction | None:
+    """Sum the simplices. None unless each lies in a facet, or if a joggle could have flipped one."""
     from flint import fmpq, fmpq_mat
 
-    if (excesses > 0).any():
-        return None
-    offsets, touching, total, sliver = _about_mean(corners), excesses == 0, fmpq(0), SLIVER * pieces.sizes.max()
-    for simplex, rounded in zip(pieces.simplices.tolist(), pieces.sizes, strict=True):
-        size = abs(fmpq_mat([offsets[k] for k in simplex]).det())
-        if size != 0 and (rounded < sliver or not touching[simplex].all(axis=0).any()):
+    offsets, total = np.array(_about_mean(corners), object), fmpq(0)
+    d, solid = offsets.shape[1], pieces.sizes >= SLIVER * pieces.sizes.max()
+    for first, stop in job.slices(len(solid), CELL_WORK * d * d):
+        simplices = pieces.simplices[first:stop]
+        sizes = np.array([abs(fmpq_mat(d, d, each).det()) for each in offsets[simplices].reshape(-1, d * d).tolist()])
+        if any(sizes[~(solid[first:stop] & touching[simplices].all(axis=1).any(axis=1))]):
             return None
-        total += size
+        total += sizes.sum()
     return Fraction(int(total.p), int(total.q)) / math.factorial(len(corners[0]))
 
 
@@ -109,8 +126,8 @@ def _about_mean(corners: list[list[Any]]) -> list[list[Any]]:
     return (table - table.sum(axis=0) / len(table)).tolist()
 
 
-def _affordable(pieces: Triangulation, work: float) -> bool:
-    cells = len(pieces.sizes) * (len(pieces.corners) + pieces.corners.shape[1] ** 2)
+def _affordable(pieces: Triangulation, facets: int, work: float) -> bool:
+    cells = facets * len(pieces.corners) + len(pieces.sizes) * pieces.corners.shape[1] ** 2
     return CELL_WORK * cells <= min(work, MAX_HULL_WORK)
 
 

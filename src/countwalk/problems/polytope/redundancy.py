@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from countwalk.problems.polytope.body import Body, near_groups
+from countwalk.problems.polytope.body import Body, lengths, near_groups
 from countwalk.problems.polytope.centring import outer_radius
+from countwalk.problems.polytope.matrices import Entries
 from countwalk.problems.polytope.programs import Program, Unresolved
 from countwalk.runtime.job import Job
 
@@ -14,23 +15,26 @@ PROGRAM_WORK, ENTRY_WORK = 100_000, 100  # of one linear program: fixed, and for
 
 def without_plain_repeats(body: Body) -> Body:
     """A centred body without the rows that miss its outer ball, or lie behind a parallel one."""
-    poles = body.poles
-    sizes = np.linalg.norm(poles, axis=1)
+    norms = lengths(body.A)
+    sizes = norms / body.b
     near = np.flatnonzero(sizes * outer_radius(body) >= 1)
     near = near[np.argsort(-sizes[near], kind="stable")]
-    groups = near_groups(poles[near] / sizes[near, None], PARALLEL)
+    normals = body.A[near]
+    normals /= norms[near, None]
+    groups = near_groups(normals, PARALLEL)
     return body.keeping(np.sort(near[np.unique(groups, return_index=True)[1]]))
 
 
 def without_implied(body: Body, work: float, job: Job) -> Body:
     """A round body without its implied rows, if testing them is foreseen to take no more than `work`."""
-    poles = body.poles
-    if len(poles) ** 2 * body.dimension > 10 * work:
+    if len(body.b) ** 2 * body.dimension > 10 * work:
         return body
+    poles = body.poles
     doubtful = np.setdiff1d(np.arange(len(poles)), _seen_facets(poles))
     if not 0 < len(doubtful) * (PROGRAM_WORK + ENTRY_WORK * poles.size) <= work:
         return body
-    program, kept = Program(poles, np.full(len(poles), -np.inf), np.ones(len(poles)), job), np.ones(len(poles), bool)
+    ends = np.full(len(poles), -np.inf), np.ones(len(poles))
+    program, kept = Program(Entries.of(poles), body.dimension, ends, job), np.ones(len(poles), bool)
     for row in doubtful.tolist():
         program.limit_row(row, 2)
         try:

@@ -8,10 +8,11 @@ hardly depends on far or redundant rows. It only makes the walks faster: no answ
 import math
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.special import erfcx
 
-from countwalk.problems.polytope.body import Body
+from countwalk.problems.polytope.algebra import inverse_triangle, times_triangle
+from countwalk.problems.polytope.body import Body, lengths
+from countwalk.problems.polytope.lines import Lines
 from countwalk.runtime.job import Job
 
 MAX_ROUNDS, SETTLED = 60, 0.05  # the change in any slack's mean or spread, in spreads, at which to stop
@@ -21,19 +22,17 @@ DEEPEST = 300.0  # in standard deviations: a Gaussian cut further out is exponen
 
 def rounded(body: Body, job: Job) -> Body:
     """`body` must be centred. A factor is exp(-precision u^2 / 2 + pull u), for u = pole @ z <= 1."""
-    poles, damping = body.poles, DAMPING
-    precisions, pulls = np.ones(len(poles)), np.zeros(len(poles))
-    centre, root, before = np.zeros(body.dimension), np.eye(body.dimension), np.zeros(2 * len(poles))
+    lines, m, damping = Lines.of(body.poles), len(body.b), DAMPING
+    precisions, pulls = np.ones(m), np.zeros(m)
+    centre, root, before = np.zeros(body.dimension), np.eye(body.dimension), np.zeros(2 * m)
     for _ in range(MAX_ROUNDS):
-        job.tick()
-        weighted = poles * np.sqrt(precisions)[:, None]
-        trial, failed = dpotrf(weighted.T @ weighted)
-        if failed:
+        if (trial := lines.root(precisions, job)) is None:
             break
-        axes = dtrtri(trial)[0]
-        normals = poles @ axes
-        mean = pulls @ normals
-        means, variances = normals @ mean, np.einsum("ij,ij->i", normals, normals)
+        axes = inverse_triangle(trial, job)
+        normals = times_triangle(lines.directions, axes, job)
+        mean = lines.summed(pulls) @ normals
+        means = lines.factors * (normals @ mean)[lines.groups]
+        variances = (lines.factors * lengths(normals)[lines.groups]) ** 2
         if means.max() < 1:
             centre, root = axes @ mean, trial
         wanted_means, wanted_variances = _cut_moments(means, variances, precisions, pulls)
@@ -43,7 +42,10 @@ def rounded(body: Body, job: Job) -> Body:
         damping, before = damping / 2 if change @ before < 0 else min(DAMPING, 1.2 * damping), change
         precisions = np.maximum(0, precisions + damping * (1 / wanted_variances - 1 / variances))
         pulls = pulls + damping * (wanted_means / wanted_variances - means / variances)
-    return body.shifted(centre).whitened(root)
+    body = body.shifted(centre).whitened(root, job)
+    # Thousands of near facets overstate the precision. With unit covariance, a ball has the largest inner radius.
+    excess = (body.b / lengths(body.A)).min() / math.sqrt(body.dimension + 2)
+    return body if excess <= 1 else body.whitened(np.eye(body.dimension) / excess, job)
 
 
 def _cut_moments(

@@ -3,17 +3,18 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from countwalk.errors import TargetNotReached
-from countwalk.problems.polytope.body import Body, ln_gram_root
+from countwalk.problems.polytope.algebra import factored, ln_gram_root
+from countwalk.problems.polytope.body import Body, lengths
 from countwalk.problems.polytope.centring import Unbounded, centred, ln_volume_bounds, refuse_escape
+from countwalk.problems.polytope.facets import facet_poles
 from countwalk.problems.polytope.frames import framed
-from countwalk.problems.polytope.hulls import MAX_HULL_WORK, Triangulation, polar, triangulated
+from countwalk.problems.polytope.hulls import Triangulation, triangulated, triangulated_intersection
 from countwalk.problems.polytope.inputs import System, vertex_offsets
 from countwalk.problems.polytope.interior import relative_interior
 from countwalk.problems.polytope.precision import MAX_BLUR, resolved
@@ -35,6 +36,7 @@ class Shape(ABC):
     """`body` is None if there is no point, and has no rows if there is just one."""
 
     body: Body | None
+    _framed: tuple[Body, tuple[float, float]] | None = None  # the walk's body, and the bounds on its volume
     _walk: "HitAndRun | None" = None
 
     @property
@@ -47,24 +49,47 @@ class Shape(ABC):
         """In the coordinates of `body`, if it takes no more than about `work`."""
 
     @abstractmethod
-    def fraction(self, pieces: Triangulation, work: float) -> Fraction | None:
+    def fraction(self, pieces: Triangulation, work: float, job: Job) -> Fraction | None:
         """The volume of a full-dimensional body without rounding, if its input has none."""
 
     @abstractmethod
     def _centred(self, job: Job) -> Body: ...
 
     def walk(self, job: Job) -> "HitAndRun":
+        """The axes turn on ties that rounding breaks, so the weights in a checkpoint hold only for the body in it."""
         from countwalk.problems.polytope.walk import HitAndRun  # imports Numba
 
-        if self._walk is None:
-            if self.body is None or self.body.dimension == 0:
-                what = "empty" if self.body is None else "one point"
-                raise TargetNotReached(f"the polytope is {what}, so nothing can walk in it; use the method auto")
-            job.phase("rounding")
-            body = self._centred(job)
-            round_body = without_implied(rounded(without_plain_repeats(body), job), PRUNING_WORK, job)
-            self._walk = HitAndRun(framed(round_body, job), ln_volume_bounds(body))
+        kept = job.keep("framed polytope", lambda: self._framed or self._frame(job))
+        if self._walk is None or kept is not self._framed:
+            self._walk, self._framed = HitAndRun(Body(*kept[0]), kept[1]), kept
         return self._walk
+
+    def _frame(self, job: Job) -> tuple[Body, tuple[float, float]]:
+        if self.body is None or self.body.dimension == 0:
+            what = "empty" if self.body is None else "one point"
+            raise TargetNotReached(f"the polytope is {what}, so nothing can walk in it; use the method auto")
+        job.phase("rounding")
+        body = self._centred(job)
+        round_body = without_implied(rounded(without_plain_repeats(body), job), PRUNING_WORK, job)
+        return framed(round_body, job), ln_volume_bounds(body)
+
+
+def _centred_body(system: System, labels: Sequence[Hashable], job: Job) -> Body | None:
+    rows = scaled(system, job)
+    if rows is None or (body := relative_interior(system, rows, job)) is None:
+        return None
+    try:
+        if body.dimension:
+            body = _settled(body, rows, labels, job)
+    except Unbounded as escape:
+        ray = escape.direction / rows.scales
+        ray /= np.abs(ray).max()
+        crossed = rows.matrix @ ray > FELT * (rows.magnitudes @ np.abs(ray))
+        rows.check_faint_terms(np.abs(ray), np.where(crossed, np.abs(rows.sides), np.inf))
+        raise
+    sizes = (np.abs(body.origin) + lengths(body.basis)) / rows.scales
+    rows.check_faint_terms(np.maximum(sizes, 1), rows.magnitudes @ sizes + np.abs(rows.sides))
+    return body
 
 
 def _settled(first: Body, rows: Scaled, labels: Sequence[Hashable], job: Job) -> Body:
@@ -79,21 +104,8 @@ class Intersection(Shape):
     """A polytope given by constraints."""
 
     def __init__(self, system: System, labels: Sequence[Hashable], job: Job) -> None:
-        self._system, rows = system, scaled(system)
-        self.body = None if rows is None else relative_interior(system, rows, job)
-        if rows is None or self.body is None:
-            return
-        try:
-            if self.body.dimension:
-                self.body = _settled(self.body, rows, labels, job)
-        except Unbounded as escape:
-            ray = escape.direction / rows.scales
-            ray /= np.abs(ray).max()
-            crossed = rows.matrix @ ray > FELT * (rows.magnitudes @ np.abs(ray))
-            rows.check_faint_terms(np.abs(ray), np.where(crossed, np.abs(rows.sides), np.inf))
-            raise
-        sizes = (np.abs(self.body.origin) + np.linalg.norm(self.body.basis, axis=1)) / rows.scales
-        rows.check_faint_terms(np.maximum(sizes, 1), rows.magnitudes @ sizes + np.abs(rows.sides))
+        kept = job.keep("centred polytope", lambda: _centred_body(system, labels, job))
+        self._system, self.body = system, None if kept is None else Body(*kept)
 
     def _centred(self, job: Job) -> Body:
         return self.solid
@@ -101,17 +113,16 @@ class Intersection(Shape):
     def triangulation(self, work: float, job: Job) -> Triangulation | None:
         if self.solid.dimension > MAX_EXACT_DIMENSION:
             return None
-        vertices = polar(without_plain_repeats(self.solid).poles, work / 2, job)
-        return None if vertices is None else triangulated(vertices, work / 2, job)
+        return triangulated_intersection(without_plain_repeats(self.solid).poles, work, job)
 
-    def fraction(self, pieces: Triangulation, work: float) -> Fraction | None:
-        return intersection_volume(self._system, self.solid, pieces, work)
+    def fraction(self, pieces: Triangulation, work: float, job: Job) -> Fraction | None:
+        return intersection_volume(self._system, self.solid, pieces, work, job)
 
 
 class Hull(Shape):
     """A polytope given by points. Its body has no rows until a walk needs them."""
 
-    def __init__(self, points: np.ndarray, given: np.ndarray, labels: Sequence[Hashable]) -> None:
+    def __init__(self, points: np.ndarray, given: np.ndarray, labels: Sequence[Hashable], job: Job) -> None:
         self._labels, self._given, self.body = labels, given, None
         if len(points) == 0:
             return
@@ -119,7 +130,8 @@ class Hull(Shape):
         mean = offsets.mean(axis=0)
         moving = np.flatnonzero(np.abs(offsets).max(axis=0) > np.finfo(float).eps * sizes)
         # Every coordinate is measured against its own size, where its rounding errors are all alike.
-        corners, spreads, axes = np.linalg.svd((offsets - mean)[:, moving] / sizes[moving], full_matrices=False)
+        relative = (offsets - mean)[:, moving] / sizes[moving]
+        corners, spreads, axes = factored(job, np.linalg.svd, relative, full_matrices=False)
         floor = math.sqrt(len(points) * len(moving))
         d = int((spreads > NOISE * floor / 10).sum())
         blurred = d > 0 and spreads[d - 1] * MAX_BLUR < np.finfo(float).eps * floor / 10
@@ -127,22 +139,22 @@ class Hull(Shape):
             raise Unresolved("its thickness is near the rounding of its points")
         basis = np.zeros((points.shape[1], d))
         basis[moving] = sizes[moving, None] * axes[:d].T
-        ln_unit = ln_gram_root(basis) + float(np.log(spreads[:d]).sum())
+        ln_unit = ln_gram_root(basis, job) + float(np.log(spreads[:d]).sum())
         self._corners = corners[:, :d]
         self.body = Body(np.zeros((0, d)), np.zeros(0), points[0] + mean, basis * spreads[:d], ln_unit, np.zeros(0))
 
     def triangulation(self, work: float, job: Job) -> Triangulation | None:
         return triangulated(self._corners, work, job)
 
-    def fraction(self, pieces: Triangulation, work: float) -> Fraction | None:
-        return hull_volume(self._given, pieces, work)
+    def fraction(self, pieces: Triangulation, work: float, job: Job) -> Fraction | None:
+        return hull_volume(self._given, pieces, work, job)
 
     def _centred(self, job: Job) -> Body:
-        poles = polar(self._corners, MAX_HULL_WORK, job)
+        poles = facet_poles(self._corners, job)
         if poles is None:
             raise TargetNotReached(
                 f"the hull of {len(self._corners):,} points in dimension {self.solid.dimension} has too many facets to "
                 "list; give the polytope by inequalities, or as a ConvexBody with a test of membership"
             )
-        body = replace(self.solid, A=poles, b=np.ones(len(poles)), sources=np.arange(len(poles)))
+        body = self.solid._replace(A=poles, b=np.ones(len(poles)), sources=np.arange(len(poles)))
         return centred(body, self._labels, job)

@@ -4,7 +4,9 @@ Were such a variable left in a unit far above its size, the other terms of its r
 """
 
 import numpy as np
-from scipy import sparse
+
+from countwalk.problems.polytope.matrices import Entries, maxima
+from countwalk.runtime.job import Job
 
 STEP = 1e3  # a smaller change of a size may be just the gain around a cycle of rows, and is not made
 SMALL, SMALL_IF_BOUNDED = 1e-6, 1e-10  # of a unit: above this a size leaves it as it is, which does no harm
@@ -13,13 +15,14 @@ SHRINKING_ROUNDS = 8  # a limit passes through one row in each
 
 
 def fitted_units(
-    matrix: np.ndarray, sides: np.ndarray, equality: np.ndarray, box: np.ndarray, units: np.ndarray
+    entries: Entries, sides: np.ndarray, equality: np.ndarray, box: np.ndarray, units: np.ndarray, job: Job
 ) -> np.ndarray:
     """`units`, with those lowered that are far above the size of their variable. The rows have several variables."""
-    entries, sides = sparse.coo_array(matrix), np.abs(sides)
-    sizes = _spread(entries, sides, box)
+    sides = np.abs(sides)
+    sizes = _spread(entries, sides, box, job)
     sizes[(sizes == 0) & box.any(axis=0)] = np.inf  # nothing tells
     for _ in range(SHRINKING_ROUNDS):
+        job.tick()
         room, limits = _room(entries, sides, sizes), np.abs(box)
         for side, stops in enumerate((entries.data < 0, entries.data > 0)):
             stops |= equality[entries.row]
@@ -28,6 +31,7 @@ def fitted_units(
         if not shrinking.any():
             break
         sizes[shrinking] = limits.max(axis=0)[shrinking]
+    job.tick()
     # A variable that must be zero has no size, and gets a unit in which it outweighs no row.
     room, modest = _room(entries, sides, sizes), units.copy()
     np.minimum.at(modest, entries.col[room > 0], room[room > 0])
@@ -36,12 +40,12 @@ def fitted_units(
     return np.where(sizes < small * units, sizes, units)
 
 
-def _spread(entries: sparse.coo_array, sides: np.ndarray, box: np.ndarray) -> np.ndarray:
+def _spread(entries: Entries, sides: np.ndarray, box: np.ndarray, job: Job) -> np.ndarray:
     """A generous guess at each size: a variable that lacks a bound may have to balance any of its rows."""
     sizes, loose = np.abs(box).max(axis=0, where=np.isfinite(box), initial=0), np.isinf(box).any(axis=0)
     for _ in range(loose.sum()):
-        needed = np.zeros(len(sizes))
-        np.maximum.at(needed, entries.col, np.minimum(_room(entries, sides, sizes), LARGEST))
+        job.tick()
+        needed = maxima(entries.col, np.minimum(_room(entries, sides, sizes), LARGEST), len(sizes))
         growing = loose & (needed / STEP > sizes)
         if not growing.any():
             break
@@ -50,7 +54,7 @@ def _spread(entries: sparse.coo_array, sides: np.ndarray, box: np.ndarray) -> np
 
 
 @np.errstate(over="ignore")
-def _room(entries: sparse.coo_array, sides: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _room(entries: Entries, sides: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """For each entry, the size at which its variable matches the largest of the other terms and the side."""
     rows, magnitudes = entries.row, np.abs(entries.data)
     terms, first, second = magnitudes * sizes[entries.col], sides.copy(), sides.copy()
