@@ -85,7 +85,7 @@ def test_the_wrong_thing_is_named(name):
 @pytest.mark.parametrize("call", [lambda: plots.check_target("a.png"), lambda: plots.interval(RESULT)])
 def test_without_matplotlib_the_message_has_the_command(monkeypatch, call):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(cw.InputError, match=r"pip install 'countwalk\[plot\]'"):
+    with pytest.raises(cw.InputError, match="pip install matplotlib"):
         call()
 
 

@@ -158,7 +158,7 @@ def sample(
     file: File,
     n: Annotated[int, typer.Option("-n", "--samples", help="How many to draw.")] = 1,
     output: Annotated[
-        Path | None, typer.Option("-o", "--output", help="A .csv, .npy or .txt file.  [default: text, printed]")
+        Path | None, typer.Option("-o", "--output", help="A .csv, .npy or .txt file.  [default: -, printed as text]")
     ] = None,
     marginals: Annotated[
         bool, typer.Option("--marginals", help="Print the marginals, with error bars, in place of the samples.")
@@ -184,6 +184,7 @@ def sample(
     """Draw random members of a set."""
     from countwalk.cli import output as printing
 
+    output = None if output == Path("-") else output
     printed = output is None and not marginals
     if printed and progress is None and sys.stdout.isatty():
         progress = False  # a bar would overwrite the samples

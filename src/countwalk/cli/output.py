@@ -67,8 +67,8 @@ class _JsonLists:
 def _json_fields(samples: Samples) -> Iterator[bytes]:
     names = ("guarantee", "method", "seed", "ess", *["rhat"] * isinstance(samples, Points), "seconds", "reached")
     fields = {"n": len(samples), **{name: getattr(samples, name) for name in names}}
-    fields |= {"path": samples.path and str(samples.path), "checks": report._checks(samples.checks)}
-    yield report._dumps(fields)[1:-1].encode()
+    fields |= {"path": samples.path and str(samples.path), "checks": samples.checks}
+    yield report.json_object(fields)[1:-1].encode()
     yield b', "labels": [' + b",".join(spelled(samples.problem.labels, json_values, Job())) + b'], "marginals": '
     try:
         marginals = samples.marginals()

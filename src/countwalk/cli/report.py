@@ -2,22 +2,18 @@
 
 import json
 import math
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import asdict, is_dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from countwalk.errors import InputError
 from countwalk.results.count import exponential, short
 
 if TYPE_CHECKING:
     from countwalk.results.checks import Check
     from countwalk.results.count import Result
-    from countwalk.results.samples import Samples
 
 MAX_SHOWN_DIGITS = 1000  # an exact count that is longer is shown in full by --json alone
+SHORT_BITS = 2000  # Python may refuse to print a longer integer, and takes quadratic time where FLINT does not
 MEANINGS = {
     "exact": "exact",
     "proven": "proven: the interval holds by a theorem",
@@ -47,27 +43,7 @@ def count_text(result: "Result", noun: str = "count") -> str:
 
 def count_json(result: "Result") -> str:
     fields = {name: getattr(result, name) for name in result.__dataclass_fields__}
-    return _dumps(fields | {"value": _in_full(result.value), "checks": _checks(result.checks)})
-
-
-def samples_text(samples: "Samples") -> str:
-    return (
-        f"{len(samples):,} sample{'s' * (len(samples) != 1)}, effective sample size {samples.ess:,.0f}, "
-        f"guarantee {samples.guarantee}, method {samples.method}, seed {samples.seed}, {samples.seconds:.3g} s"
-    )
-
-
-def samples_json(samples: "Samples", with_members: bool) -> str:
-    names = ("guarantee", "method", "seed", "ess", "seconds", "reached")
-    fields = {"n": len(samples), **{name: getattr(samples, name) for name in names}, "checks": _checks(samples.checks)}
-    fields["labels"], fields["marginals"] = list(samples.problem.labels), None
-    with suppress(InputError):  # too few samples for an error bar, or too large a table: the samples still go out
-        marginals = samples.marginals()
-        arrays = {name: getattr(marginals, name).tolist() for name in ("mean", "error", "low", "high")}
-        fields["marginals"] = arrays | {"delta": marginals.delta}
-    if with_members:
-        fields["samples"] = list(samples.listed())
-    return _dumps(fields)
+    return json_object(fields | {"value": _in_full(result.value)})
 
 
 def _checks(checks: "tuple[Check, ...]") -> tuple[dict[str, Any], ...]:
@@ -90,29 +66,29 @@ def _plain(item: Any) -> Any:
     return None if isinstance(item, float) and not math.isfinite(item) else item
 
 
-def _dumps(fields: dict[str, Any]) -> str:
-    return json.dumps(_plain(fields), allow_nan=False)
+def json_object(fields: dict[str, Any]) -> str:
+    """The fields of a result or of samples, `checks` among them."""
+    return json.dumps(_plain(fields | {"checks": _checks(fields["checks"])}), allow_nan=False)
 
 
 def _in_full(value: Any) -> str:
     """Every digit of an exact value, as a decimal if that ends and else as p/q. Scientific notation for the rest."""
     if not isinstance(value, int | Fraction):
         return f"{value:.14e}" if value else "0"
-    with _any_digits():
-        twos = (value.denominator & -value.denominator).bit_length() - 1
-        fives = round(math.log(value.denominator >> twos, 5))
-        places = max(twos, fives)
-        if places == 0 or 5**fives << twos != value.denominator:
-            return str(value)
-        digits = str(value.numerator * 5 ** (places - fives) << places - twos).rjust(places + 1, "0")
-        return f"{digits[:-places]}.{digits[-places:]}"
+    twos = (value.denominator & -value.denominator).bit_length() - 1
+    fives = round(math.log(value.denominator >> twos, 5))
+    if value.denominator == 1:
+        return _digits(value.numerator)
+    if 5**fives << twos != value.denominator:
+        return f"{_digits(value.numerator)}/{_digits(value.denominator)}"
+    places = max(twos, fives)
+    digits = _digits(value.numerator * 5 ** (places - fives) << places - twos).rjust(places + 1, "0")
+    return f"{digits[:-places]}.{digits[-places:]}"
 
 
-@contextmanager
-def _any_digits() -> Iterator[None]:
-    limit = sys.get_int_max_str_digits()
-    sys.set_int_max_str_digits(0)
-    try:
-        yield
-    finally:
-        sys.set_int_max_str_digits(limit)
+def _digits(number: int) -> str:
+    if number.bit_length() <= SHORT_BITS:
+        return str(number)
+    import flint
+
+    return str(flint.fmpz(number))

@@ -12,11 +12,12 @@ Packed = tuple[np.ndarray, int, int]  # the rows or a flat array of their bits, 
 
 PIECE_CELLS = 2**22  # a few milliseconds of array work
 MIN_PIECE = 64  # rows, over which a draw from the exact method's tables spreads its fixed cost
+MAX_PIECE = 2**16  # short rows cost more than their entries say, and a deadline loses the piece that it cuts
 WATCHED_CELLS = 2**20  # array work on fewer entries is over too soon to hold up a deadline
 
 
 def piece_rows(sites: int) -> int:
-    return max(MIN_PIECE, PIECE_CELLS // max(1, sites))
+    return min(MAX_PIECE, max(MIN_PIECE, PIECE_CELLS // max(1, sites)))
 
 
 def pack(rows: np.ndarray) -> Packed:

@@ -29,7 +29,7 @@ PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # for any text t
 
 def check_installed() -> None:
     if find_spec("matplotlib") is None:
-        raise InputError("a plot needs Matplotlib; run: pip install 'countwalk[plot]'")
+        raise InputError("a plot needs Matplotlib; run: pip install matplotlib")
 
 
 def new_figure(columns: int = 1) -> "Figure":

@@ -42,12 +42,12 @@ class Marginals:
     Each interval from `low` to `high` holds with probability at least 1 - delta, taken on its own.
     """
 
-    labels: Sequence[Hashable]
-    mean: np.ndarray
+    labels: Sequence[Hashable]  # the problem's, in the order of the arrays
+    mean: np.ndarray  # the share of the samples, or the mean of a coordinate
     error: np.ndarray  # the standard error, which stays above zero for an event that was never or always seen
-    low: np.ndarray
-    high: np.ndarray
-    delta: float
+    low: np.ndarray  # the lower end of each interval
+    high: np.ndarray  # the upper end
+    delta: float  # the chance that any given interval misses
 
     @classmethod
     def from_hits(cls, labels: Sequence[Hashable], hits: np.ndarray, trials: int, delta: float) -> "Marginals":
@@ -83,13 +83,13 @@ class Samples:
 
     problem: Labelled
     held: np.ndarray  # all the rows; or, of samples that went to an output, the first few, for pictures
-    guarantee: Guarantee
-    method: str
-    seed: int
-    seconds: float
+    guarantee: Guarantee  # how far all the samples can be trusted: exact, proven, empirical or none
+    method: str  # the one that drew them
+    seed: int  # as `rng`, it gives the same samples again
+    seconds: float  # of drawing and writing
     reached: bool  # false if the work stopped before all the samples were drawn
-    checks: tuple[Check, ...]
-    streamed: Streamed | None = field(default=None, kw_only=True)
+    checks: tuple[Check, ...]  # that an empirical guarantee rests on
+    streamed: Streamed | None = field(default=None, kw_only=True)  # None if all the rows are held
 
     @property
     def rows(self) -> np.ndarray:
@@ -108,7 +108,7 @@ class Samples:
         return float(len(self))
 
     def marginals(self, delta: float = 0.05) -> Marginals:
-        """The probability that a member holds each vertex or edge."""
+        """The probability that a member holds each vertex, edge or item, or makes each variable true."""
         return Marginals.from_hits(self.problem.labels, self.tally().hits, len(self), delta)
 
     def new_tally(self) -> Tally:

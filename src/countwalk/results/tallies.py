@@ -22,10 +22,19 @@ class Sums:
     """The sum of each column."""
 
     def __init__(self, sites: int) -> None:
-        self.hits = np.zeros(sites, np.int64)
+        self._hits: np.ndarray | None = np.zeros(sites, np.int64)
 
     def add(self, rows: np.ndarray) -> None:
-        self.hits += _column_sums(rows, np.int64)
+        if self._hits is not None and rows.dtype.kind in "biu":
+            self._hits += _column_sums(rows, np.int64)
+        else:
+            self._hits = None
+
+    @property
+    def hits(self) -> np.ndarray:
+        if self._hits is None:
+            raise InputError("these samples are not rows of 0 and 1, so their marginals need another samples_type")
+        return self._hits
 
 
 class Table:

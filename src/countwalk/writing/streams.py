@@ -1,7 +1,6 @@
 """Sinks that let the samples go, and keep only what the marginals and a picture need."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -11,10 +10,10 @@ from typing import BinaryIO, Self
 
 import numpy as np
 
-from countwalk.errors import InputError, TargetNotReached
+from countwalk.errors import TargetNotReached
 from countwalk.results.samples import Samples, Streamed
 from countwalk.results.tallies import Tally
-from countwalk.runtime.files import check_writable
+from countwalk.runtime.files import Draft, check_writable
 from countwalk.runtime.interrupts import uninterrupted
 from countwalk.runtime.job import Job
 from countwalk.writing.forms import FORMS, Form, NewForm
@@ -115,45 +114,33 @@ class File(_Written):
         self._path = Path(path)
         check_writable(self._path, tuple(FORMS), inputs)
         super().__init__(FORMS[self._path.suffix.lower()])
-        self._target = Path(os.path.realpath(path))
-        if any(name and os.path.realpath(name) == str(self._target) for name in inputs):
-            raise InputError(f"{path}: the output and the checkpoint need different names")
-        if self._target.exists() and not (self._target.is_file() and os.access(self._target, os.W_OK)):
-            raise InputError(f"{path}: cannot be replaced, as it is read-only or not a plain file; choose another name")
-        self._draft = self._target.with_name(f".countwalk-{os.urandom(8).hex()}.part")
+        self._draft = Draft(self._path)
         self._file: BinaryIO | None = None
 
     def _write(self, data: bytes) -> None:
-        with self._named_errors():
+        with self._draft.named_errors():
             if self._file is None:
-                self._file = self._draft.open("xb")
-                if self._target.exists():
-                    shutil.copymode(self._target, self._draft)
+                self._draft.create()
+                self._file = self._draft.path.open("wb")
             self._file.write(data)
 
     def _deliver(self, complete: bool) -> Path:
         assert self._file is not None
-        with self._named_errors():
+        draft, target = self._draft.path, self._draft.target
+        with self._draft.named_errors():
             self._file.seek(0)
             self._file.write(self._form.opening(self.count))
             self._file.close()
-            if complete or not self._target.exists():
-                self._draft.replace(self._target)
+            if complete or not target.exists():
+                draft.replace(target)
                 return self._path
             marks = (f".partial-{number}" if number > 1 else ".partial" for number in count(1))
-            spares = (self._target.with_name(self._target.stem + mark + self._path.suffix) for mark in marks)
-            return self._draft.rename(next(spare for spare in spares if not os.path.lexists(spare)))
+            spares = (target.with_name(target.stem + mark + self._path.suffix) for mark in marks)
+            return draft.rename(next(spare for spare in spares if not os.path.lexists(spare)))
 
     def _discard(self) -> None:
-        if self._file is not None:
-            with suppress(OSError):  # a full disk fails again here
+        with suppress(OSError):  # a full disk fails again here
+            if self._file is not None:
                 self._file.close()
-            self._draft.unlink(missing_ok=True)
-            self._file = None
-
-    @contextmanager
-    def _named_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise InputError(f"{self._path}: cannot be written: {error.strerror}") from None
+        self._file = None
+        self._draft.path.unlink(missing_ok=True)
