@@ -9,6 +9,8 @@ theme:
   font: false
   features: [content.code.copy, navigation.footer, navigation.sections]
 
+extra_css: [manual.css]
+
 nav:
   - Start: index.md
   - Usage: usage.md
