@@ -69,7 +69,9 @@ def own_problems(options):
     }
     yield "Model", "Time", "ln"
     for name, model in models.items():
-        time, result = timed(lambda seed, model=model: cw.count(model, rng=seed, workers=2, progress=False), 3)
+        time, result = timed(
+            lambda seed, model=model: cw.count(model, method="anneal", rng=seed, workers=2, progress=False), 3
+        )
         yield name, seconds(time), result.ln_interval()
 
 

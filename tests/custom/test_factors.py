@@ -51,7 +51,7 @@ def lopsided():
     ],
 )
 def test_proper_colourings(graph, colours, count):
-    assert holds(cw.count(colourings(graph, colours), eps=0.1, delta=ALARM, rng=0), math.log(count))
+    assert holds(cw.count(colourings(graph, colours), eps=0.1, delta=ALARM, method="anneal", rng=0), math.log(count))
 
 
 @pytest.mark.parametrize(("coupling", "field"), [(0.44, 0), (1.5, 0.02), (-0.7, 0.3)])
@@ -59,14 +59,14 @@ def test_the_ising_model(coupling, field):
     graph = nx.convert_node_labels_to_integers(nx.grid_2d_graph(4, 4, periodic=True))
     spins, (first, second) = 1 - 2 * (np.arange(2**16)[:, None] >> np.arange(16) & 1), np.transpose(graph.edges)
     energies = coupling * (spins[:, first] * spins[:, second]).sum(axis=1) + field * spins.sum(axis=1)
-    result = cw.count(ising(graph, coupling, field), eps=0.1, delta=ALARM, rng=0)
+    result = cw.count(ising(graph, coupling, field), eps=0.1, delta=ALARM, method="anneal", rng=0)
     assert holds(result, np.logaddexp.reduce(energies))
     assert "heavy starts" in {check.name for check in result.checks}
 
 
 def test_samples_follow_the_weights():
     model, weights = lopsided()
-    samples = cw.sample(model, 20_000, rng=0)
+    samples = cw.sample(model, 20_000, method="anneal", rng=0)
     seen, allowed = np.bincount(samples.rows @ [27, 9, 3, 1], minlength=81), weights > 0
     assert stats.chisquare(seen[allowed], weights[allowed] / weights.sum() * 20_000).pvalue > ALARM
     assert stats.chisquare(seen[allowed]).pvalue < ALARM
@@ -75,7 +75,7 @@ def test_samples_follow_the_weights():
 
 
 def test_samples_of_a_cold_magnet_visit_both_phases_in_proportion():
-    up = cw.sample(ising(nx.complete_graph(10), 0.5, 0.05), 2000, rng=0).rows.mean()
+    up = cw.sample(ising(nx.complete_graph(10), 0.5, 0.05), 2000, method="anneal", rng=0).rows.mean()
     assert up == pytest.approx(1 / (1 + math.exp(-1)), abs=0.04)
 
 
@@ -84,7 +84,7 @@ def test_frozen_colourings_under_a_small_field_are_sampled_in_proportion():
     ring = nx.cycle_graph(10)
     fields = [([site], lambda colour, site=site: 1.1 if colour == site % 2 else 1) for site in ring]
     model = FactorModel(ring, (0, 1), [(edge, operator.ne) for edge in ring.edges] + fields)
-    favoured = int((cw.sample(model, 1000, rng=0).rows[:, 0] == 0).sum())
+    favoured = int((cw.sample(model, 1000, method="anneal", rng=0).rows[:, 0] == 0).sum())
     assert stats.binomtest(favoured, 1000, 1 / (1 + 1.1**-10)).pvalue > ALARM
 
 
@@ -121,7 +121,7 @@ def test_a_hidden_phase_is_caught_by_the_heavy_starts(monkeypatch):
     scopes = [np.random.default_rng(seed).permutation(48)[:12].tolist() for seed in range(16)]
     model = FactorModel(range(48), (0, 1), [(scope, prize) for scope in scopes], log=True)
     with pytest.raises(cw.TargetNotReached, match="heavy") as refusal:
-        cw.count(model, eps=0.3, rng=0)
+        cw.count(model, eps=0.3, method="anneal", rng=0)
     assert refusal.value.partial.ln_low > 47.9
 
 
@@ -136,12 +136,12 @@ def test_greedy_search_finds_a_heavy_side_that_is_no_constant_state():
 
 def test_threads_do_not_change_a_count():
     model = colourings(nx.petersen_graph(), 4)
-    assert cw.count(model, rng=1, workers=1) == cw.count(model, rng=1, workers=3)
+    assert cw.count(model, method="anneal", rng=1, workers=1) == cw.count(model, method="anneal", rng=1, workers=3)
 
 
 def test_a_model_with_no_state_gets_no_interval():
     with pytest.raises(cw.TargetNotReached, match="may be 0"):
-        cw.count(colourings(nx.complete_graph(3), 2), rng=0)
+        cw.count(colourings(nx.complete_graph(3), 2), method="anneal", rng=0)
 
 
 @pytest.mark.parametrize(
@@ -159,3 +159,30 @@ def test_a_model_with_no_state_gets_no_interval():
 def test_bad_models(arguments, cause):
     with pytest.raises(cw.InputError, match=cause):
         FactorModel(*arguments)
+
+
+def test_the_exact_method_keeps_every_digit():
+    assert cw.count(colourings(nx.grid_2d_graph(4, 4), 3)).value == 7812
+    assert cw.count(colourings(nx.cycle_graph(300), 4)).value == 3**300 + 3
+    assert cw.count(colourings(nx.disjoint_union(nx.empty_graph(2), nx.path_graph(2)), 3)).value == 54
+
+
+def test_exact_counts_and_samples_of_real_weights():
+    model, weights = lopsided()
+    assert cw.count(model).value == pytest.approx(weights.sum(), 1e-12)
+    samples = cw.sample(model, 20_000, rng=0)
+    seen, possible = np.bincount(samples.rows @ [27, 9, 3, 1], minlength=81), weights > 0
+    assert samples.guarantee == "exact" and not seen[~possible].any()
+    for power, fits in (1, True), (0.8, False):
+        due = weights[possible] ** power
+        assert (stats.chisquare(seen[possible], 20_000 * due / due.sum()).pvalue > ALARM) == fits
+    assert cw.count(ising(nx.cycle_graph(50), 900.0)).ln == pytest.approx(45_000 + math.log(2), 1e-13)
+
+
+def test_the_exact_method_knows_an_empty_model_and_leaves_a_wide_one():
+    empty = colourings(nx.complete_graph(3), 2)
+    assert cw.count(empty).value == 0
+    with pytest.raises(cw.InputError, match="nothing to sample"):
+        cw.sample(empty)
+    with pytest.raises(cw.TargetNotReached, match="beyond the exact method"):
+        cw.count(ising(nx.complete_graph(40), 0.01), method="exact")

@@ -219,11 +219,11 @@ def test_a_weighted_set_is_annealed():
         return (order[0] != 3) * 0.6 ** sum(a > b for a, b in itertools.combinations(order, 2))
 
     problem = WeightedSet(24, lambda random: tuple(random.permutation(4).tolist()), swaps, weight)
-    result = cw.count(problem, eps=0.15, delta=ALARM, rng=0)
+    result = cw.count(problem, method="anneal", eps=0.15, delta=ALARM, rng=0)
     assert result.guarantee == "empirical" and holds(
         result, math.log(sum(map(weight, itertools.permutations(range(4)))))
     )
-    assert np.asarray(cw.sample(problem, 100, rng=0))[:, 0].max() == 2
+    assert np.asarray(cw.sample(problem, 100, method="anneal", rng=0))[:, 0].max() == 2
 
 
 def test_a_heavy_start_exposes_a_phase_that_anneals_miss(monkeypatch):
@@ -235,3 +235,14 @@ def test_a_heavy_start_exposes_a_phase_that_anneals_miss(monkeypatch):
     with pytest.raises(cw.TargetNotReached, match="heavy phase") as refusal:
         cw.count(problem, eps=0.3, rng=0)
     assert refusal.value.partial.ln_low > 34.9
+
+
+def test_a_small_weighted_set_is_listed_whatever_its_moves():
+    def problem(size):
+        return WeightedSet(size, lambda random: int(random.integers(9)), lambda state: [], lambda state: state)
+
+    result = cw.count(problem(9))
+    assert result.guarantee == "exact" and result.value == pytest.approx(36)
+    for size in 8, 10:
+        with pytest.raises(cw.InputError, match="gave 9 states"):
+            cw.count(problem(size))

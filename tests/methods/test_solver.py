@@ -37,7 +37,7 @@ def without(monkeypatch, *names):
 def test_without_the_extra_the_message_gives_the_command(no_search, monkeypatch):
     without(monkeypatch, "pyganak", "pyapproxmc", "pyunigen")
     for run, name in (cw.count, "auto"), (cw.sample, "auto"), (cw.count, "approxmc"):
-        with pytest.raises(cw.TargetNotReached, match=r'pip install "countwalk\[sat\]"'):
+        with pytest.raises(cw.TargetNotReached, match=r"run: pip install py(ganak|unigen|approxmc)"):
             run(HOPELESS, method=name)
 
 

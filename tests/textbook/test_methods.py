@@ -14,7 +14,7 @@ from scipy import stats
 
 import countwalk as cw
 from countwalk import textbook
-from countwalk.methods import product
+from countwalk.methods import product, stages
 from countwalk.methods import textbook as method
 from countwalk.methods.naive import Naive
 from countwalk.runtime.job import SECOND, Job
@@ -102,7 +102,8 @@ def test_a_computed_mixing_time_proves_a_product_and_widens_it(monkeypatch):
         monkeypatch.setattr(product, "TV_SHARE", tv_share)
         return cw.count(cw.Matchings(KITE), method="product", eps=0.1, delta=ALARM, rng=0)
 
-    request = product.Request
+    request, sampling = product.Request, stages.Sampling
+    monkeypatch.setattr(stages, "Sampling", lambda problem, *rest: sampling(equipped(problem, "textbook"), *rest))
     monkeypatch.setattr(product, "Request", lambda _, *rest, **options: request("textbook", *rest, **options))
     tight, loose = count(1e-5), count(0.1)
     assert tight.guarantee == "proven" and {stage.guarantee for stage in tight.stages} == {"proven"}
@@ -259,3 +260,9 @@ def test_a_long_stage_is_cut_into_batches(monkeypatch):
     monkeypatch.setattr(product, "BATCH_WORK", 10**5)
     result = cw.count(cw.Matchings(KITE), method="product", delta=ALARM, rng=0)
     assert holds(result, math.log(10)) and len({stage.hits for stage in result.stages}) == 1
+
+
+@pytest.mark.parametrize(("run", "how", "cause"), [(cw.count, "product", "stages"), (cw.sample, "textbook", "sites")])
+def test_a_huge_problem_is_refused_before_it_fills_the_memory(run, how, cause):
+    with pytest.raises(cw.TargetNotReached, match=cause):
+        run(cw.Knapsack([1] * 40_000, 100), method=how)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from countwalk.custom.pacing import Watch, paced
+from countwalk.custom.pacing import paced
 from countwalk.runtime.job import Job
 
 BUCKETS = 31  # into which the items of a set are hashed
@@ -25,7 +25,7 @@ class Coordinates:
 
     def __init__(self, examples: Sequence[Hashable], log_weight: Callable[[Any], float], job: Job) -> None:
         columns = list(zip_longest(*map(_entries, examples), fillvalue=0))
-        self._log_weight, self._width, self._watch = log_weight, len(columns), Watch(job)
+        self._log_weight, self._width, self._job = log_weight, len(columns), job
         self._bits = [
             (place, bit)
             for place, length in enumerate(max(_whole(entry).bit_length() for entry in column) for column in columns)
@@ -42,7 +42,7 @@ class Coordinates:
     def _table(self, states: Iterable[Hashable]) -> np.ndarray:
         if len(self._known) > REMEMBERED:
             self._known = {}
-        return np.array([self._known.get(state) or self._describe(state) for state in paced(states, self._watch.job)])
+        return np.array([self._known.get(state) or self._describe(state) for state in paced(states, self._job)])
 
     def _describe(self, state: Hashable) -> list[float]:
         entries = list(_entries(state))

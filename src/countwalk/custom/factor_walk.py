@@ -4,13 +4,15 @@ At time t a factor's positive entries are raised to the power t, and its zeros a
 in proportion to z, so the variance that it adds to a log weight goes as z'^2 / z, which this choice makes even.
 """
 
+import copy
 import math
 from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numba import uint64
 
+from countwalk.custom.pacing import paced
 from countwalk.errors import TargetNotReached
 from countwalk.methods.walks import SEGMENTS
 from countwalk.runtime.compiler import helper, kernel
@@ -19,6 +21,7 @@ from countwalk.textbook.noise import uniform
 
 VALUE_WORK, LOOKUP_WORK, SWEEP_WORK = 3, 0.5, 30_000  # of a value's noise, of reading a table, and Python's share
 BLOCK_NOISE = 2**15  # numbers drawn at a time, to stay in the cache
+BLOCK_FACTORS = 2**15  # weighed between two looks at the deadline
 TIE_BREAK = 1e-6  # the scale of noise at which a site takes its best value
 CLIMBS, MAX_REPAIRS = 4, 512  # greedy sweeps, and then sweeps that try to mend broken constraints
 COOLED_LANES = 64  # of the heavy states: enough for the checks to see them, and few enough to die
@@ -42,8 +45,10 @@ def _locate(scopes: Any, factor: int, skipped: int, state: np.ndarray, places: n
 
 
 @kernel
-def _weigh(scopes: Any, table: np.ndarray, state: np.ndarray, places: np.ndarray, totals: np.ndarray) -> None:
-    for factor in range(uint64(len(scopes[3]))):
+def _weigh(
+    scopes: Any, first: int, stop: int, table: np.ndarray, state: np.ndarray, places: np.ndarray, totals: np.ndarray
+) -> None:
+    for factor in range(uint64(first), uint64(stop)):
         _locate(scopes, factor, uint64(len(state)), state, places)
         for lane in range(uint64(len(places))):
             totals[lane] += table[places[lane]]
@@ -102,7 +107,7 @@ class FactorWalk:
     def __init__(
         self, sites: int, values: int, scopes: list[list[int]], offsets: list[int], tables: np.ndarray, job: Job
     ) -> None:
-        self._sites, self._values, self._zero = sites, values, tables == -math.inf
+        self._sites, self._values, self._zero, self._job = sites, values, tables == -math.inf, job
         self._logs, self._arities = (
             np.where(self._zero, 0, tables),
             np.array([len(scope) for scope in scopes], np.int64),
@@ -122,6 +127,12 @@ class FactorWalk:
         self._ln_most = self.ln_start + math.fsum(tops[offset] for offset in offsets)
         self.sweep_work = SWEEP_WORK + self.lanes * (values + 1) * (VALUE_WORK * sites + LOOKUP_WORK * len(members))
         self._ln_least = self._ln_found(job)
+
+    def within(self, job: Job) -> Self:
+        """A copy that heeds this job's deadline within a sweep, which on a large model takes seconds."""
+        watched = copy.copy(self)
+        watched._job = job
+        return watched
 
     def levels(self, times: np.ndarray) -> np.ndarray:
         return times
@@ -159,10 +170,13 @@ class FactorWalk:
             sites = order[first : first + block]
             scores = _gumbel((len(sites), self._values, lanes), noise, random)
             _resample(self._scopes, self._homes, table, unset, sites, scores, state, places)
+            self._job.tick()
 
     def _total(self, state: np.ndarray, table: np.ndarray) -> np.ndarray:
-        totals = np.zeros(state.shape[1])
-        _weigh(self._scopes, table, state, np.empty(len(totals), np.uint64), totals)
+        totals, places = np.zeros(state.shape[1]), np.empty(state.shape[1], np.uint64)
+        for first in range(0, len(self._arities), BLOCK_FACTORS):
+            _weigh(self._scopes, first, min(first + BLOCK_FACTORS, len(self._arities)), table, state, places, totals)
+            self._job.tick()
         return totals
 
     def _log_weights(self, state: np.ndarray) -> np.ndarray:
@@ -193,14 +207,12 @@ class FactorWalk:
                 order = np.r_[reached[reached < sites], order[~np.isin(order, reached)]]
             self._scan(built, 1, order.astype(np.uint64), 1 if lane & 2 else TIE_BREAK, random, self._arities.copy())
             state[:, lane] = built[:, 0]
-            job.tick()
         for sweeps in range(CLIMBS + MAX_REPAIRS):
             self._scan(
                 state, 1, random.permutation(sites).astype(np.uint64), TIE_BREAK if sweeps < CLIMBS else 1, random
             )
             if sweeps + 1 == CLIMBS and self.can_die:
-                state[:, -COOLED_LANES:] = self._cooled(job, random)
-            job.tick()
+                state[:, -COOLED_LANES:] = self._cooled(random)
             alive = np.flatnonzero(self._log_weights(state) > -math.inf)
             if sweeps + 1 >= CLIMBS and len(alive) >= self.lanes // 2:
                 break
@@ -208,7 +220,7 @@ class FactorWalk:
             raise TargetNotReached("a search found no state of positive weight, so the count may be 0")
         return self.take(state, random.permutation(np.resize(alive, self.lanes)))
 
-    def _cooled(self, job: Job, random: np.random.Generator) -> np.ndarray:
+    def _cooled(self, random: np.random.Generator) -> np.ndarray:
         """The ends of short anneals, which stay in a disordered phase that climbing would leave.
 
         Where anneals can die, the checks of samples begin from the heavy states alone, so these must be among them.
@@ -216,12 +228,12 @@ class FactorWalk:
         state, order = self.start(random)[:, :COOLED_LANES].copy(), np.arange(self._sites, dtype=np.uint64)
         for level in np.linspace(0, 1, SEGMENTS + 1)[1:].tolist():
             self._scan(state, level, order, 1, random)
-            job.tick()
         return state
 
     def _ln_found(self, job: Job) -> float:
-        distinct = np.unique(self.heavy_states(np.random.default_rng(0), job), axis=1)
-        return float(np.logaddexp.reduce(self._log_weights(np.ascontiguousarray(distinct))))
+        state = self.heavy_states(np.random.default_rng(0), job)
+        distinct = {lane.tobytes(): number for number, lane in enumerate(paced(state.T, job))}
+        return float(np.logaddexp.reduce(self._log_weights(state)[list(distinct.values())]))
 
     def ln_bounds(self) -> tuple[float, float]:
         """The states that a search finds all count, and no factor is above the top of its table."""

@@ -1,13 +1,17 @@
 """A model whose weight is a product of small factors. They are tabulated, so plain Python runs at compiled speed."""
 
 import itertools
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from countwalk.custom.elimination import TABLE_WORK, eliminated
+from countwalk.custom.samples import Assignments
+from countwalk.custom.states import unsolved
 from countwalk.errors import InputError
-from countwalk.results.samples import Marginals, Samples
+from countwalk.methods.exact import Reduction
+from countwalk.problems.programme.budget import Budget, TooCostly
 from countwalk.runtime.job import Job
 
 if TYPE_CHECKING:
@@ -16,20 +20,6 @@ if TYPE_CHECKING:
 MAX_VALUES = 256  # a site takes one byte
 MAX_ENTRIES = 10**7  # of all the tables together
 MAX_LOG_WEIGHT = 1e6  # so that sums of them keep their small terms
-
-
-class Assignments(Samples):
-    """Iterate for dictionaries from sites to values. A row of `np.asarray` gives each site's place in `values`."""
-
-    problem: "FactorModel"
-
-    def marginals(self, delta: float = 0.05) -> Marginals:
-        """The probability of each value (columns) at each site (rows)."""
-        hits = np.column_stack([(self.rows == place).sum(axis=0) for place in range(len(self.problem.values))])
-        return Marginals.from_hits(self.problem.labels, hits, len(self), delta)
-
-    def listed(self) -> Iterator[list[Any]]:
-        return (list(member.values()) for member in self)
 
 
 class FactorModel:
@@ -41,8 +31,8 @@ class FactorModel:
     >>> import operator, countwalk as cw, networkx as nx
     >>> graph = nx.petersen_graph()
     >>> colourings = cw.FactorModel(graph, "RGB", [(edge, operator.ne) for edge in graph.edges])
-    >>> round(cw.count(colourings, eps=0.03, rng=0).value, -1)
-    120.0
+    >>> cw.count(colourings).value
+    120
     """
 
     samples_type = Assignments
@@ -87,18 +77,29 @@ class FactorModel:
     def member(self, row: np.ndarray) -> dict[Hashable, Any]:
         return {site: self.values[place] for site, place in zip(self.labels, row.tolist(), strict=True)}
 
-    def prepare(self, job: Job) -> None:
+    def reduce(self, work: float, job: Job, sampling: bool) -> Reduction:
+        sites, values = len(self.labels), len(self.values)
+        if TABLE_WORK * len(self._scopes) > work:
+            return unsolved(self)
+        tables = dict(zip(firsts := sorted({0, *self._offsets}), np.split(self._entries, firsts[1:]), strict=True))
+        entries = [tables[offset] for offset in self._offsets]
+        try:
+            return eliminated(sites, values, self._scopes, entries, self._log, Budget(work, job), sampling)
+        except TooCostly:
+            return unsolved(self)
+
+    def prepare(self, job: Job) -> "FactorWalk":
         from countwalk.custom.factor_walk import FactorWalk  # imports Numba
 
+        job.tick()
         if self._walk is None:
             job.phase("searching")
             tables = _logarithms(self._entries, self._log)
             self._walk = FactorWalk(len(self.labels), len(self.values), self._scopes, self._offsets, tables, job)
+        return self._walk.within(job)
 
     def walk(self) -> "FactorWalk":
-        self.prepare(Job())
-        assert self._walk is not None
-        return self._walk
+        return self.prepare(Job())
 
     def __repr__(self) -> str:
         return f"<FactorModel of {len(self.labels):,} sites, {len(self.values)} values, {len(self._scopes):,} factors>"

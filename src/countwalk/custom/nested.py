@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from countwalk.custom.metropolis import SpaceWalk
-from countwalk.custom.pacing import Watch, paced
+from countwalk.custom.pacing import paced
 from countwalk.custom.space import Space, compiler
-from countwalk.custom.states import StateProblem, as_rows, listed, unsolved
+from countwalk.custom.states import DRAW_WORK, StateProblem, as_rows, listed, unsolved
 from countwalk.errors import InputError
 from countwalk.methods.exact import Reduction
 from countwalk.methods.request import check_integer
@@ -19,7 +19,6 @@ from countwalk.methods.stages import Link, Nesting
 from countwalk.runtime.job import SECOND, Job
 
 LISTING_WORK = SECOND
-DRAW_WORK = 10_000  # of one call of the user's sampler or test
 TYPICAL_SWEEPS = 16  # of a walk that gives one sample; it affects only the forecast of the cost
 ROOTS = 64  # hits of one stage, from which the checks of the next begin
 
@@ -75,13 +74,12 @@ class NestedSets(StateProblem):
             return _Drawn(partial(self._drawn, level) if sets is None else partial(_chosen, sets[level]))
 
         def inside(level: int, rows: np.ndarray) -> np.ndarray:
-            hits = self._within(rows[:, 0], level + 1, watch.job)
-            self._check_nested(rows[:, 0], level, watch.job)
+            hits = self._within(rows[:, 0], level + 1, job)
+            self._check_nested(rows[:, 0], level, job)
             if space is not None:
                 roots[level + 1] = [*roots.get(level + 1, ()), *rows[hits, 0][:ROOTS]][:ROOTS]
             return hits
 
-        watch = Watch(job)
         links = [Link(f"level {k + 1}", partial(larger, k), partial(inside, k)) for k in range(self._levels)]
         work = DRAW_WORK if space is None else TYPICAL_SWEEPS * space.sweep * space.step_work
         return Nesting(math.log(self._size), links, False, work, chained=space is not None)

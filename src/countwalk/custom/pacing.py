@@ -5,7 +5,7 @@ The clock decides only when to look, and so never changes a result.
 
 import time
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from countwalk.runtime.job import POLL_SECONDS, Job
 
@@ -40,13 +40,3 @@ class Pace:
                 self._length *= 2
             if stop == steps:
                 return
-
-
-class Watch:
-    """Keeps a job for calls that are handed none. A copy that is sent to a worker has a job with no deadline."""
-
-    def __init__(self, job: Job | None = None) -> None:
-        self.job = job or Job()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Watch, ()

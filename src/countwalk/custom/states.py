@@ -1,32 +1,21 @@
 """Samples that are the user's own states: any hashable values."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import numpy as np
 
+from countwalk.custom.samples import States
 from countwalk.errors import InputError
 from countwalk.methods.exact import Reduction
-from countwalk.results.samples import Marginals, Samples
+
+DRAW_WORK = 10_000  # of one call of the user's sampler or test
 
 
 def as_rows(states: Iterable[Hashable]) -> np.ndarray:
     """One state in each row, kept whole even if it is a tuple."""
     return np.fromiter(states, object)[:, None]
-
-
-class States(Samples):
-    """Iterate for the states. `np.asarray` stacks them, if they are numbers or tuples of one length."""
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.array(list(self), dtype)
-
-    def marginals(self, delta: float = 0.05) -> Marginals:
-        """The probability of each state that was drawn."""
-        counts = Counter(self)
-        return Marginals.from_hits(list(counts), np.array(list(counts.values())), len(self), delta)
 
 
 class StateProblem:

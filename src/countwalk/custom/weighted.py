@@ -9,15 +9,17 @@ import numpy as np
 
 from countwalk.custom.coordinates import Coordinates
 from countwalk.custom.metropolis import PYTHON_LANES, SEARCHES
-from countwalk.custom.pacing import Watch, paced
+from countwalk.custom.pacing import paced
 from countwalk.custom.space import Space
-from countwalk.custom.states import StateProblem
+from countwalk.custom.states import DRAW_WORK, StateProblem, listed, unsolved
 from countwalk.errors import InputError, TargetNotReached
+from countwalk.methods.exact import Reduction
 from countwalk.methods.request import check_integer
 from countwalk.methods.walks import SEGMENTS
 from countwalk.runtime.job import Job
 
 SEARCH_DRAWS = 4096  # in which to find states of positive weight to climb from
+SPARE_ROUNDS = 20  # size x (ln size + this) uniform draws miss some state with a chance below e^-20
 
 
 class WeightedSet(StateProblem):
@@ -28,7 +30,6 @@ class WeightedSet(StateProblem):
     """
 
     _found: list[Hashable] | None = None
-    _walk: "_PowerWalk | None" = None
 
     def __init__(
         self,
@@ -47,19 +48,25 @@ class WeightedSet(StateProblem):
                 raise InputError(f"a start must have a positive weight, and {start!r} has none")
         self._size, self._draw, self._space, self._starts = size, draw, space, starts
 
-    def prepare(self, job: Job) -> None:
+    def reduce(self, work: float, job: Job, sampling: bool) -> Reduction:
+        """List a small set by drawing from it, which rests on no moves."""
+        if self._size > work or (draws := self._size * (math.log(self._size) + SPARE_ROUNDS)) * DRAW_WORK > work:
+            return unsolved(self)
+        random = np.random.default_rng(0)
+        states = list(dict.fromkeys(self._draw(random) for _ in paced(range(math.ceil(draws)), job)))
+        if len(states) != self._size:
+            raise InputError(f"size is {self._size:,}, but {draws:,.0f} calls of draw gave {len(states):,} states")
+        weighed = {state: ln for state in paced(states, job) if (ln := self._space.weigh(state)) > -math.inf}
+        return listed(weighed, np.array(list(weighed.values())))
+
+    def prepare(self, job: Job) -> "_PowerWalk":
         if self._found is None:
             job.phase("searching")
             self._found = self._peaks(job)
-        self._walk = _PowerWalk(self._space, math.log(self._size), self._draw, self._found, job)
+        return _PowerWalk(self._space, math.log(self._size), self._draw, self._found, job)
 
     def walk(self) -> "_PowerWalk":
-        """It heeds the deadline of the job that prepared it, so it is handed out only once."""
-        if self._walk is None:
-            self.prepare(Job())
-        walk, self._walk = self._walk, None
-        assert walk is not None
-        return walk
+        return self.prepare(Job())
 
     def _peaks(self, job: Job) -> list[Hashable]:
         """The user's starts, and the landings of those and of uniform states."""
@@ -82,7 +89,7 @@ class _PowerWalk:
 
     def __init__(self, space: Space, ln_size: float, draw: Callable, peaks: list[Hashable], job: Job) -> None:
         self._space, self.ln_start, self._draw, self._peaks = space, ln_size, draw, peaks
-        self._coordinates, self._watch = Coordinates(peaks, space.weigh, job), Watch(job)
+        self._coordinates, self._job = Coordinates(peaks, space.weigh, job), job
         self._ln_least = float(np.logaddexp.reduce([space.weigh(peak) for peak in paced(dict.fromkeys(peaks), job)]))
         self.lanes = max(PYTHON_LANES, len(peaks))  # so that every peak has a walk
         self.sweep_work = self.lanes * space.sweep * space.step_work
@@ -91,7 +98,7 @@ class _PowerWalk:
         return times
 
     def start(self, random: np.random.Generator) -> np.ndarray:
-        return np.fromiter((self._draw(random) for _ in paced(range(self.lanes), self._watch.job)), object)
+        return np.fromiter((self._draw(random) for _ in paced(range(self.lanes), self._job)), object)
 
     def sweep(
         self,
@@ -106,7 +113,7 @@ class _PowerWalk:
         gains = np.diff(powers, prepend=levels[0], append=levels[-1])
         if backward:
             powers, gains = powers[::-1].copy(), gains[::-1].copy()
-        log_weights += self._space.move(state, powers, gains, self._watch.job, random)
+        log_weights += self._space.move(state, powers, gains, self._job, random)
 
     def heavy_states(self, random: np.random.Generator, job: Job) -> np.ndarray:
         return np.fromiter(self._peaks, object)[random.permutation(self.lanes) % len(self._peaks)]

@@ -14,11 +14,10 @@ import numpy as np
 from countwalk.methods.bounded import Bounded, Draw
 from countwalk.methods.estimate import Estimate
 from countwalk.methods.method import Block, Declined, Method
-from countwalk.methods.offers import offer
 from countwalk.runtime.job import SECOND, Job
 
 DRAW_WORK = SECOND // 500  # long enough to hide Python's overhead, and short enough to stop on time
-MIN_TRIALS, MAX_TRIALS = 16, 2**14  # in one draw
+MAX_TRIALS = 2**14  # in one draw
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Superset:
         return self
 
     def draw(self, random: np.random.Generator) -> Draw:
-        count = int(min(MAX_TRIALS, max(MIN_TRIALS, DRAW_WORK / self.work)))
+        count = int(min(MAX_TRIALS, max(1, DRAW_WORK / self.work)))
         points = self.propose(count, random)
         return Draw(self.weigh(points).astype(float), lambda kept: self.rows(points[kept]), count * self.work)
 
@@ -58,11 +57,11 @@ class Naive(Method):
 
     @staticmethod
     def applies(problem: Any, sampling: bool) -> bool:
-        return offer(problem, "superset") is not None
+        return hasattr(problem, "superset")
 
     def _start(self) -> Bounded:
         """The same method each time, so that a tighter request goes on from its evidence."""
-        self._bounded = self._bounded or Bounded(offer(self.problem, "superset")(), self.request, self.job)
+        self._bounded = self._bounded or Bounded(self.problem.superset(), self.request, self.job)
         self._bounded.request = self.request
         return self._bounded
 

@@ -18,9 +18,8 @@ import numpy as np
 
 from countwalk.methods.estimate import ROUNDING, Estimate, padded
 from countwalk.methods.method import Method
-from countwalk.methods.offers import offer
 from countwalk.methods.request import Request
-from countwalk.methods.stages import Nesting, Stage, afford, closest, fill, fill_apart
+from countwalk.methods.stages import Nesting, Stage, afford, closest, fill
 from countwalk.results.checks import Check, Guarantee
 from countwalk.runtime.job import SECOND
 from countwalk.stats.shares import share_interval
@@ -57,10 +56,10 @@ class Product(Method):
 
     @staticmethod
     def applies(problem: Any, sampling: bool) -> bool:
-        return not sampling and offer(problem, "nesting") is not None
+        return not sampling and hasattr(problem, "nesting")
 
     def estimates(self) -> Iterator[Estimate]:
-        nesting = self._nesting = self._nesting or offer(self.problem, "nesting")(self.job)
+        nesting = self._nesting = self._nesting or self.problem.nesting(self.job)
         if not nesting.links:
             yield _known(nesting.ln_known)
             return
@@ -101,16 +100,11 @@ class Product(Method):
             for parts in [1 if nesting.chained else min(hits, math.ceil(work / BATCH_WORK) or 1)]
             for part in range(parts)
         ]
-        if nesting.chained:
-            tallies: Iterator = (fill(nesting, self._sampling, cap, quota, job) for quota in quotas)
-        else:
-            batch = partial(fill_apart, nesting, self._sampling, cap, job.budget)
-            tallies = job.share("stages", batch, quotas, SETUP_WORK + sum(works) / len(quotas))
-        job.phase("sampling the stages", sum(works))
+        batch, work = partial(fill, nesting, self._sampling, cap), SETUP_WORK + sum(works) / len(quotas)
+        tallies = map(partial(batch, job=job), quotas) if nesting.chained else job.share("stages", batch, quotas, work)
         for (number, quota, _, _), (samples, sampler, guarantee, checks) in zip(quotas, tallies, strict=True):
             stages[number] = stages[number].after(quota, samples, sampler, guarantee)
             self._checks = closest([*self._checks, *(Check(*check) for check in checks)])
-            job.tick(works[number] * quota / hits)
         trials = [new.samples - old.samples for old, new in zip(self._stages, stages, strict=True)]
         self._stages = stages
         return np.array(trials, float)

@@ -54,7 +54,9 @@ class Stage:
 
     def after(self, hits: int, samples: int, sampler: str, guarantee: Guarantee) -> "Stage":
         hits, samples = self.hits + hits, self.samples + samples
-        return Stage(self.name, hits / samples, hits, samples, *_weaker((sampler, guarantee), astuple(self)[-2:]))
+        return Stage(
+            self.name, hits / samples, hits, samples, *_weaker((sampler, guarantee), (self.sampler, self.guarantee))
+        )
 
 
 def afford(work: float, cap: float) -> None:
@@ -65,7 +67,7 @@ def afford(work: float, cap: float) -> None:
         )
 
 
-def fill(nesting: Nesting, request: Request, cap: float, quota: Quota, job: Job) -> Tally:
+def fill(nesting: Nesting, request: Request, cap: float, quota: Quota, job: Job, _: Any = None) -> Tally:
     """Sample until the quota's last hit. What was drawn past that is not looked at."""
     number, hits, found, before = quota
     link, wanted, drawn = nesting.links[number], found + hits, before
@@ -91,13 +93,6 @@ def fill(nesting: Nesting, request: Request, cap: float, quota: Quota, job: Job)
     return drawn - before, *weakest, [astuple(check) for check in checks]
 
 
-def fill_apart(
-    nesting: Nesting, request: Request, cap: float, budget: float, quota: Quota, job: Job, random: np.random.Generator
-) -> Tally:
-    """`fill` as a batch."""
-    return fill(nesting, request, cap, quota, _Inner(job, budget, random))
-
-
 def closest(checks: Iterable[Check]) -> list[Check]:
     """The closest call of each name."""
     kept: dict[str, Check] = {}
@@ -108,14 +103,3 @@ def closest(checks: Iterable[Check]) -> list[Check]:
 
 def _weaker(*samplers: Any) -> tuple[str, Guarantee]:
     return min(samplers, key=lambda sampler: WEAKEST_FIRST.index(sampler[1]))
-
-
-class _Inner(Job):
-    """The job of a route within a batch: one thread, the batch's own randomness, and the deadline of the whole."""
-
-    def __init__(self, outer: Job, budget: float, random: np.random.Generator) -> None:
-        super().__init__(int(random.integers(2**63)))
-        self._outer, self.budget = outer, budget
-
-    def tick(self, work: float = 0) -> None:
-        self._outer.tick()

@@ -15,7 +15,6 @@ import numpy as np
 from countwalk.errors import TargetNotReached
 from countwalk.methods.forgetting import BURN_IN_LAGS, MAX_LAG, MOVES, forgetting_lag
 from countwalk.methods.method import Block, Method
-from countwalk.methods.offers import offer
 from countwalk.methods.walks import Walk
 from countwalk.results.checks import Check, Guarantee
 from countwalk.runtime.job import SECOND, Job
@@ -26,6 +25,7 @@ MAX_SAMPLING_WORK = 3600 * SECOND  # unless there is a deadline
 # Past this much work on one length, the checks give up if doubling it has left most of a plain memory. Memory that
 # fades exponentially would then need 16 times the length, and a second phase would never be forgotten.
 STALLED_WORK, STALLED_SHARE = 60 * SECOND, 0.75
+MAX_CHECKED_CELLS = 2**24  # of a batch of states, of which the checks hold several copies
 PLAIN_MEMORY = 3.0  # a z-score
 START_LIMIT = 4.0  # exceeded by chance in under one test of a hundred, which only doubles the length
 
@@ -69,10 +69,10 @@ class Textbook(Method):
 
     @staticmethod
     def applies(problem: Any, sampling: bool) -> bool:
-        return sampling and offer(problem, "textbook_walk") is not None
+        return sampling and hasattr(problem, "textbook_walk")
 
     def blocks(self, n: int) -> Iterator[Block]:
-        walk, job = cast(Stepper, offer(self.problem, "textbook_walk")()), self.job
+        walk, job = cast(Stepper, self.problem.textbook_walk()), self.job
         steps, guarantee, checks = self._length(walk)
         lanes, found, walked = min(walk.lanes, n), 0, 0
         batch = partial(_ends, walk, lanes, steps)
@@ -142,6 +142,8 @@ def proven_steps(listing: Listing, tv: float, work: float, job: Job) -> int:
 
 def checked_steps(walk: Stepper, job: Job) -> tuple[int, tuple[Check, ...]]:
     """Several times the length after which walks show no memory, neither of far states nor of the start."""
+    if walk.starts(1).size > (most := MAX_CHECKED_CELLS // walk.lanes):
+        raise TargetNotReached(f"the textbook's walks are checked up to {most:,} sites; try the method auto")
     at_target = _AtTarget(walk, job)
     found = None if _is_trapped(walk, job) else forgetting_lag(cast(Walk, at_target), job)
     if found is None:

@@ -1,5 +1,6 @@
 """The parts of a Boolean formula, checked: lists of signed DIMACS literals, and the weights of literals."""
 
+import math
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from decimal import Decimal
@@ -11,9 +12,13 @@ from typing import Any
 import numpy as np
 
 from countwalk.errors import InputError
+from countwalk.problems.programme.arithmetic import product
+from countwalk.runtime.job import Job
 
 MAX_VARIABLES = 10**7  # some 30 times the largest formulas that are counted in practice
 MAX_WEIGHT = 1e300  # and its inverse is the least above zero, so that a weight and the sum of two are normal floats
+SHORT = 2**512  # a ratio of two positive integers below this is within those limits
+FRACTION_WORK = 3000  # to put a variable's two weights over one denominator
 
 Weight = int | Fraction | float
 
@@ -59,6 +64,20 @@ class LiteralWeights:
         return LiteralWeights(self.values[rows], None if self.exact is None else self.exact[rows])
 
 
+def as_integers(weights: LiteralWeights | None, counted: np.ndarray, job: Job) -> tuple[np.ndarray, int]:
+    """Each counted variable's two exact weights over a denominator of their own, and the product of those."""
+    integers, denominators = np.ones((len(counted), 2), object), []
+    if weights is not None and weights.exact is not None:
+        variables = np.flatnonzero(counted)
+        for first, stop in job.slices(len(variables), FRACTION_WORK):
+            for variable, pair in zip(
+                variables[first:stop], weights.exact[variables[first:stop]].tolist(), strict=True
+            ):
+                denominators.append(math.lcm(*(weight.denominator for weight in pair)))
+                integers[variable] = [weight.numerator * denominators[-1] // weight.denominator for weight in pair]
+    return integers, int(product(denominators))
+
+
 def defined(literals: Literals, n_vars: int, weights: LiteralWeights | None) -> tuple:
     """A formula as plain data."""
     table = None if weights is None else weights.values if weights.exact is None else weights.exact.tolist()
@@ -92,7 +111,10 @@ def as_weights(given: Any, n_vars: int) -> LiteralWeights | None:
     if given is None or isinstance(given, LiteralWeights):
         return given
     if not isinstance(given, Mapping):
-        given = _from_probabilities(given, n_vars)
+        numbers = _probabilities(given, n_vars)
+        if set(map(type, numbers)) == {float} and _are_rounded_chances(chances := np.array(numbers)):
+            return LiteralWeights(np.column_stack([1 - chances, chances]), None)
+        given = _by_literal(numbers)
     weights = {_literal(literal, n_vars): checked_weight(literal, weight) for literal, weight in given.items()}
     weights |= {-literal: opposite_weight(literal, weights[literal]) for literal in weights if -literal not in weights}
     if all(weight == 1 for weight in weights.values()):
@@ -107,6 +129,8 @@ def checked_weight(literal: int, given: Any) -> Weight:
     number: Any = given.item() if isinstance(given, np.generic) else given
     if not isinstance(number, Real | Decimal):
         raise InputError(f"the weight of the literal {literal} must be a real number, not {given!r}")
+    if type(number) is Fraction and number.denominator > 1 and 0 < number.numerator < SHORT > number.denominator:
+        return number  # to compare a fraction with the limits takes far longer
     weight: Any = number
     is_nan = weight.is_nan() if isinstance(weight, Decimal) else weight != weight
     if is_nan or not (weight == 0 or 1 / MAX_WEIGHT <= weight <= MAX_WEIGHT):
@@ -127,7 +151,7 @@ def opposite_weight(literal: int, weight: Weight) -> Weight:
 
 
 def _is_integer(kind: type) -> bool:
-    return issubclass(kind, Integral) and kind is not bool
+    return kind is int or (issubclass(kind, Integral) and kind is not bool)
 
 
 def _literal(given: Any, n_vars: int) -> int:
@@ -136,10 +160,20 @@ def _literal(given: Any, n_vars: int) -> int:
     return int(given)
 
 
-def _from_probabilities(given: Any, n_vars: int) -> dict[int, Weight]:
+def _probabilities(given: Any, n_vars: int) -> list[Any]:
+    given = given.tolist() if isinstance(given, np.ndarray) else given
     numbers = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes | Set) else None
     if numbers is None or len(numbers) != n_vars:
         raise InputError(f"weights must map literals to numbers, or list {n_vars:,} probabilities, one per variable")
+    return numbers
+
+
+def _are_rounded_chances(chances: np.ndarray) -> bool:
+    between = (chances >= 1 / MAX_WEIGHT) & (chances < 1)
+    return bool(between.any() and (between | (chances == 0) | (chances == 1)).all())
+
+
+def _by_literal(numbers: list[Any]) -> dict[int, Weight]:
     weights: dict[int, Weight] = {}
     for variable, number in enumerate(numbers, 1):
         chance = checked_weight(variable, number)
@@ -153,6 +187,8 @@ def _flattened(given: Any, group: str) -> Literals:
     layout = f"the {group}s must be lists of signed integers, such as [[1, -2], [2, 3]]"
     if isinstance(given, str | bytes | Mapping):
         raise InputError(f"{layout}; for a file use cw.read")
+    if type(given) is np.ndarray and given.ndim == 2 and given.dtype.kind == "i":
+        return Literals(given.astype(np.int64).ravel(), given.shape[1] * np.arange(len(given) + 1))
     try:
         groups = given.tolist() if isinstance(given, np.ndarray) else list(given)
         if any(issubclass(kind, bytes | Mapping) for kind in set(map(type, groups))):

@@ -10,6 +10,7 @@ import numpy as np
 
 from countwalk.errors import InputError, TargetNotReached
 from countwalk.problems.knapsack.inputs import as_integers
+from countwalk.problems.knapsack.limbs import as_limbs
 from countwalk.runtime.compiler import helper
 from countwalk.runtime.job import Job
 from countwalk.textbook.discrete import DiscreteWalk, steps_kernel
@@ -42,13 +43,9 @@ class Constraints:
         for row, capacity in map(as_integers, problem.weights, problem.capacities):
             numbers = np.array([*row, capacity], object)
             signs.append(np.sign(numbers[:-1]).astype(int))
-            while np.abs(numbers).max() >> LIMB_BITS:
-                limbs.append(numbers & 2**LIMB_BITS - 1)
-                carried.append(-1)
-                numbers = numbers >> LIMB_BITS
-            limbs.append(numbers)
-            carried.append(0)
-        table = np.array(limbs, np.int64).T
+            limbs.append(as_limbs(numbers, LIMB_BITS))
+            carried += [-1] * (limbs[-1].shape[1] - 1) + [0]
+        table = np.hstack(limbs)
         self.weights, self.capacities, self.carried = table[:-1].copy(), table[-1], np.array(carried)
         # Taking just the items of negative weight is lightest in every constraint, unless an item has both signs.
         self.lightest = (np.min(signs, axis=0) < 0).astype(np.uint8)
@@ -97,11 +94,10 @@ class KnapsackWalk(DiscreteWalk):
         """With mixed signs any solutions. Otherwise maximal ones, filled greedily in orders from light to heavy."""
         if self._constraints.mixed:
             return self._found[random.integers(len(self._found), size=count)]
-        states, sizes = self.starts(count), np.abs(self._constraints.weights).sum(axis=1)
-        keys = np.linspace(-2, 2, count)[:, None] * np.argsort(np.argsort(sizes)) + self.sites * random.random(
-            (count, self.sites)
-        )
-        self._force(states, np.argsort(keys, axis=1))
+        states, ranks = self.starts(count), np.abs(self._constraints.weights).sum(axis=1).argsort().argsort()
+        for state, lean in zip(states, np.linspace(-2, 2, count), strict=True):
+            self._force(state[None], np.argsort(lean * ranks + self.sites * random.random(self.sites))[None])
+            job.tick()
         return random.permutation(states)
 
     def rows(self, states: np.ndarray) -> np.ndarray:

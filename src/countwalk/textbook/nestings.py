@@ -12,6 +12,13 @@ from countwalk.methods.stages import Link, Nesting
 from countwalk.problems.graph import Graph, Network
 from countwalk.runtime.job import Job
 
+MAX_LINKS = 20_000  # the work grows as their cube, and for so many would take weeks at any eps
+
+
+def _check_links(count: int) -> None:
+    if count > MAX_LINKS:
+        raise TargetNotReached(f"the product estimator is limited to {MAX_LINKS:,} stages; try the method auto")
+
 
 def _nesting(ln_known: float, links: list[Link], rising: bool, problem: Any) -> Nesting:
     return Nesting(float(ln_known), links, rising, CELL_WORK * len(problem.labels))
@@ -24,6 +31,7 @@ def _last_is(value: int, rows: np.ndarray) -> np.ndarray:
 def independent_sets(problem: Any, job: Job) -> Nesting:
     """Edge removal: put the edges back one at a time, from every subset. At fugacity 1 a share is at least 3/4."""
     graph = problem.graph
+    _check_links(len(graph.edges))
 
     def before(edge: int) -> Any:
         return type(problem)(Graph(graph.labels, graph.edges[:edge]), problem.fugacity)
@@ -39,6 +47,7 @@ def independent_sets(problem: Any, job: Job) -> Nesting:
 def matchings(problem: Any, job: Job) -> Nesting:
     """Add the edges one at a time, from the empty matching. At fugacity f a share is at least 1 / (1 + f)."""
     graph = problem.graph
+    _check_links(len(graph.edges))
 
     def first(count: int) -> Any:
         return type(problem)(Graph(graph.labels, graph.edges[:count]), problem.fugacity[np.arange(count)])
@@ -52,6 +61,7 @@ def knapsack(problem: Any, job: Job) -> Nesting:
     """Free the items one at a time, from the lightest solution. A share is at least 1/2."""
     from countwalk.textbook.knapsack import Constraints
 
+    _check_links(len(problem.labels))
     constraints = Constraints(problem)
     if constraints.mixed:
         raise TargetNotReached("an item has weights of both signs, so no solution is known to start from")
@@ -76,6 +86,7 @@ def linear_extensions(problem: Any, job: Job) -> Nesting:
     to the end therefore respects the pair, and takes at most n orders to each.
     """
     labels, covers = problem.labels, problem._indices[problem._poset.covers.astype(int)]
+    _check_links(len(covers))
 
     def before(pair: int) -> Any:
         return type(problem)(Network(range(len(labels)), covers[:pair], directed=True))

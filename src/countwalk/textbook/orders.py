@@ -42,7 +42,9 @@ class LinearExtensionWalk(DiscreteWalk):
         return self._indices[states]
 
     def coordinates(self, states: np.ndarray) -> np.ndarray:
-        return np.argsort(states, axis=1) / len(self._poset)
+        places = np.empty(states.shape)
+        np.put_along_axis(places, states, np.arange(len(self._poset)) / len(self._poset), axis=1)
+        return places
 
     def far_states(self, count: int, job: Job, random: np.random.Generator) -> np.ndarray:
         """Sort by random keys, each raised to those of the elements below it."""

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from problems.permanent.pairings import quick
 
 import countwalk as cw
-from countwalk.formats import matrices
+from countwalk.formats import numbers
 
 DATA = Path(__file__).parents[4] / "shared" / "data"
 BANNER = "%%MatrixMarket matrix "
@@ -68,7 +68,7 @@ def test_matrices_as_people_save_them(read, content, value):
 
 
 def test_many_decimals_are_read_as_floats(read, monkeypatch):
-    monkeypatch.setattr(matrices, "MAX_EXACT_DECIMALS", 1)
+    monkeypatch.setattr(numbers, "MAX_FRACTIONS", 1)
     assert cw.count(read("0.5 0.0\n3 0.25\n")).value == pytest.approx(0.125)
     assert cw.count(read("0.5 1e400\n1e-400 0.25\n")).value == pytest.approx(1.125)
 
@@ -88,7 +88,7 @@ def test_rows_and_columns_keep_their_names_and_places(read):
         ("1 2 3\n3 x 1\n1 1 1\n", "line 2: 'x' is not a number"),
         ("1 2\n3 1e9999\n", "line 2: the exponent"),
         ("1,000 2\n3 4\n", "line 1: the comma in '1,000'"),
-        ("0,5;1.200\n3;4\n", "line 1: .* the point in '1.200'"),
+        ("0,5;1.200\n3;4\n", "line 1: the point in '1.200'"),
         (",a,b,All\nx,1,2,3\ny,3,4,7\nAll,4,6,10\n", "line 4: .* totals"),
         (",a,b,Row total\nx,1,2,3\ny,3,4,7\nColumn total,4,6,10\n", "line 4: .* totals"),
         ("a,b,Sum\n1,2,3\n3,4,7\n4,6,10\n", "line 4: .* totals"),

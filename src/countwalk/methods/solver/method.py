@@ -1,7 +1,7 @@
 """Chooses a solver, and labels its answer with the guarantee that its own theorem and mode give."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib.util import find_spec
 from itertools import chain
@@ -18,7 +18,6 @@ from countwalk.results.checks import Check
 from countwalk.runtime.child import ChildFailed, in_child
 from countwalk.runtime.job import SECOND, Job
 
-INSTALL = 'pip install "countwalk[sat]"'
 TITLES = {"ganak": "Ganak", "approxmc": "ApproxMC", "unigen": "UniGen"}
 # Ganak's cache compares 128-bit hashes, and it bounds the chance of a wrong count by look-ups * entries / 2^128.
 # Entries have 32-bit numbers, and 2^46 look-ups would take years.
@@ -37,7 +36,7 @@ UNSATISFIABLE = "The input formula is unsatisfiable"  # UniGen's last words
 class Clausal(Protocol):
     """A problem that is a formula in conjunctive normal form. Its `samples_type` has the field `tolerance`."""
 
-    def clausal_form(self) -> tuple[list[list[int]], int, list[int], np.ndarray | None]:
+    def clausal_form(self) -> tuple[calls.Packed, int, list[int], np.ndarray | None]:
         """The clauses, the number of variables, those that count, and each one's weights when false and true.
 
         The clauses rule out every literal of weight 0.
@@ -121,11 +120,11 @@ class Solver(Method):
         (answer,) = self._answers(function, formula, [more])
         return answer
 
-    def _answers(self, function: Callable[..., Any], formula: list[Any], items: list[tuple]) -> Iterator[Any]:
+    def _answers(self, function: Callable[..., Any], formula: list[Any], items: Iterable[tuple]) -> Iterator[Any]:
         title = TITLES[self.name]
         if find_spec(f"py{self.name}") is None:
             need = "the formula is beyond the exact method, and" if self.request.method == "auto" else "this method"
-            raise Declined(f"{need} needs {title}, of the sat extra; run: {INSTALL}")
+            raise Declined(f"{need} needs {title}, of the sat extra; run: pip install py{self.name}")
         self.job.phase(f"running {title}")
         return self.job.share(title, partial(_solve, title, function, formula), items, CALL_WORK)
 
@@ -134,7 +133,7 @@ class Solver(Method):
         cells, drawn, count = self._ask(calls.unigen, formula, min(n, calls.BLOCK), None)
         listed = calls.lists_all(count)
         size = calls.LISTED_BLOCK if listed else UNIGEN_BATCH
-        items = [(min(size, n - first), tuple(count)) for first in range(drawn, n, size)]
+        items = ((min(size, n - first), tuple(count)) for first in range(drawn, n, size))
         for block, length, _ in chain([(cells, drawn, count)], self._answers(calls.unigen, formula, items)):
             yield block.reshape(length, len(formula[2])), listed
 

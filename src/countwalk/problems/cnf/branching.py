@@ -41,6 +41,7 @@ KERNELS = "countwalk.problems.cnf.kernels"
 def simplify(clauses: Literals, shown: np.ndarray, weights: LiteralWeights | None, job: Job) -> Progress:
     """Settle the variables that unit clauses force, and those that are then in no clause."""
     search, n = _new_search(clauses, shown, 0), len(shown)
+    job.tick()
     if not _call("propagate", search):
         raise NoModel
     job.tick()
@@ -55,8 +56,9 @@ def branch(progress: Progress, shown: np.ndarray, weights: LiteralWeights | None
     work = budget.work
     with suppress(TooCostly):
         components, chosen = split(progress.clauses, len(shown), budget)
+        priority = priorities(components, chosen, shown, budget)
         search = _new_search(progress.clauses, shown, work)._replace(
-            priority=priorities(components, chosen, shown, budget),
+            priority=priority,
             seeds=components.first_vertex[chosen].astype(np.uint32),
             roots=np.zeros(len(chosen), np.int64),
         )
@@ -98,7 +100,7 @@ def _new_search(clauses: Literals, shown: np.ndarray, work: float) -> Search:
     search = Search(
         literals=literals.astype(np.uint32),
         starts=clauses.starts.astype(np.uint32),
-        occurrences=clauses.owners[literals.argsort(kind="stable")].astype(np.uint32),
+        occurrences=np.sort(literals << 32 | clauses.owners).astype(np.uint32),
         occurrence_starts=np.bincount(literals + 1, minlength=2 * n + 1).cumsum().astype(np.uint32),
         shown=shown,
         priority=np.zeros(n, np.int64),

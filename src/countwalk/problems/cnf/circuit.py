@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
-from countwalk.problems.cnf.factors import Factor, as_integers, is_exact
+from countwalk.problems.cnf.factors import Factor, is_exact
 from countwalk.problems.cnf.search import FIRST, HEIGHT, NODES, SATISFIABLE, SIZE, STATUS, STOP, VARIABLE, Search
-from countwalk.problems.literals import LiteralWeights
-from countwalk.problems.programme.arithmetic import product, product_work
+from countwalk.problems.literals import LiteralWeights, as_integers
+from countwalk.problems.programme.arithmetic import product, product_work, quotient
 from countwalk.problems.programme.arrays import ranges, run_heads
 from countwalk.problems.programme.budget import TooCostly
 from countwalk.runtime.job import Job
@@ -49,7 +48,7 @@ class Circuit:
         """Raises `TooCostly` if the integers are too long for that much work."""
         if not is_exact(self._weights):
             return Factor(self._logarithms[0], None, self._draw)
-        integers, denominator = as_integers(self._weights, self._counted)
+        integers, denominator = as_integers(self._weights, self._counted, self._job)
         bits = 1.0 if self._weights is None else np.mean([total.bit_length() for total in integers.sum(axis=1)])
         length, factors = bits * self._sizes.repeat(2), np.diff(self._bounds)
         if (factors * product_work(length / 2, length / np.maximum(factors, 1))).sum() > work:
@@ -57,7 +56,8 @@ class Circuit:
         values = self._climb(integers, np.multiply, np.add, 0, lambda *_: None)[self._top]
         twos = values == 2  # there may be millions of free variables
         count = int(product(values[~twos & (values != 1)].tolist())) << int(twos.sum())
-        return Factor.exact(count if denominator == 1 else Fraction(count, denominator), self._draw)
+        self._job.tick()
+        return Factor.exact(quotient(count, denominator), self._draw)
 
     def _draw(self, rows: np.ndarray, random: np.random.Generator) -> None:
         at_once = 1 + CELLS_AT_ONCE // (1 + len(self._counted))

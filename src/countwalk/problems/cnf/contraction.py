@@ -12,10 +12,11 @@ from functools import partial
 
 import numpy as np
 
-from countwalk.problems.cnf.factors import Factor, NoModel, Progress, as_integers, is_exact
+from countwalk.problems.cnf.factors import Factor, NoModel, Progress, is_exact
 from countwalk.problems.cnf.ordering import split
 from countwalk.problems.cnf.plans import Scope, Step, best_plan
-from countwalk.problems.literals import LiteralWeights
+from countwalk.problems.literals import LiteralWeights, as_integers
+from countwalk.problems.programme.arithmetic import quotient
 from countwalk.problems.programme.budget import Budget, TooCostly
 from countwalk.problems.programme.components import Part
 from countwalk.runtime.job import Job
@@ -57,7 +58,7 @@ def _component(
     reals = np.ones((n, 2)) if weights is None else weights.values
     if np.ptp(np.log2(reals), axis=1).sum() > MAX_BITS:
         return None
-    integers, denominator = as_integers(weights, np.ones(n, bool))
+    integers, denominator = as_integers(weights, np.ones(n, bool), budget.job)
     bits = sum(total.bit_length() - 1 for total in integers.sum(axis=1)) * is_exact(weights)
     scopes = [(variable,) for variable in range(n)] + [tuple(number[abs(x)] for x in clause) for clause in clauses]
     if (steps := best_plan(scopes, part.graph, 1 + max(0, bits / BITS_PER_PASS - 2), budget)) is None:
@@ -74,7 +75,7 @@ def _component(
     if not is_exact(weights):
         return Factor(math.log(total) + math.fsum(np.log(scales)), None, draw)
     count = network.whole_number(Fraction(total) * math.prod(integers.max(axis=1)), integers)
-    return Factor.exact(count if denominator == 1 else Fraction(count, denominator), draw)
+    return Factor.exact(quotient(count, denominator), draw)
 
 
 def _clause_table(clause: list[int]) -> np.ndarray:

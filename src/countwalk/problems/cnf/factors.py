@@ -1,6 +1,5 @@
 """What both exact methods return, and the arithmetic that they share."""
 
-import math
 from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from countwalk.problems.literals import Literals, LiteralWeights
-from countwalk.problems.programme.arithmetic import Exact, ln_of, product
+from countwalk.problems.programme.arithmetic import Exact, ln_of
 
 
 class Factor(NamedTuple):
@@ -47,14 +46,3 @@ def occurring(clauses: Literals, n_vars: int) -> np.ndarray:
 
 def is_exact(weights: LiteralWeights | None) -> bool:
     return weights is None or weights.exact is not None
-
-
-def as_integers(weights: LiteralWeights | None, counted: np.ndarray) -> tuple[np.ndarray, int]:
-    """Each counted variable's two weights over a denominator of their own, and the product of those."""
-    integers, denominators = np.ones((len(counted), 2), object), []
-    if weights is not None and weights.exact is not None:
-        for variable in np.flatnonzero(counted).tolist():
-            pair = weights.exact[variable].tolist()
-            denominators.append(math.lcm(*(weight.denominator for weight in pair)))
-            integers[variable] = [weight.numerator * denominators[-1] // weight.denominator for weight in pair]
-    return integers, int(product([*denominators]))

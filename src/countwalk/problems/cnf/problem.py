@@ -1,8 +1,8 @@
 """The models of a formula in conjunctive normal form."""
 
 import math
+from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -17,17 +17,12 @@ from countwalk.problems.cnf.ordering import LITERAL_WORK
 from countwalk.problems.literals import Literals, LiteralWeights, as_literals, as_weights, defined
 from countwalk.problems.programme.arithmetic import product
 from countwalk.problems.programme.budget import Budget
-from countwalk.results.samples import Samples
+from countwalk.results.models import Models
 from countwalk.runtime.job import Job
 
 PROBE_WORK = 3 * 10**7  # of the first search: about the cost of planning a contraction
 PROBE_LITERAL_WORK = 3000  # more for each literal, which is enough for a long formula that is easy throughout
 PROBE_SHARE = 0.8  # of all the work, at most
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Models(Samples):
-    tolerance: float = 0.0  # each model's chance is within a factor 1 + tolerance of its due
 
 
 class CNF:
@@ -75,9 +70,15 @@ class CNF:
     def member(self, row: np.ndarray) -> list[int]:
         return np.where(row, self._variables, -self._variables).tolist()
 
-    def clausal_form(self) -> tuple[list[list[int]], int, list[int], np.ndarray | None]:
+    def clausal_form(self) -> tuple[tuple[array, array], int, list[int], np.ndarray | None]:
         weights = None if self.weights is None else self.weights.values
-        return self._hard_clauses().lists(), self.n_vars, list(self.labels), weights
+        hard = self._hard_clauses()  # as arrays that a solver's process can read without NumPy
+        return (
+            (array("q", hard.flat.tobytes()), array("q", hard.starts.tobytes())),
+            self.n_vars,
+            list(self.labels),
+            weights,
+        )
 
     def ln_assignments(self) -> float:
         if self.weights is None:

@@ -36,10 +36,12 @@ class Formula:
 
     def completed(self, variables: np.ndarray, values: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """Rows of samples, from the values of some variables. The others are drawn by their own weights."""
-        rows, others = np.empty((len(values), self.n_vars), np.uint8), np.ones(self.n_vars, bool)
-        rows[:, variables], others[variables] = values, False
-        chances = self.chances[others]
-        step = max(1, _BLOCK_CELLS // max(1, len(chances)))
-        for block in (rows[first : first + step] for first in range(0, len(rows), step)):
-            block[:, others] = random.random((len(block), len(chances))) < chances
+        n = len(values)
+        if self.weights is None:
+            rows = np.unpackbits(random.integers(256, size=(n, -(-self.n_vars // 8)), dtype=np.uint8), 1, self.n_vars)
+        else:
+            rows, step = np.empty((n, self.n_vars), np.uint8), max(1, _BLOCK_CELLS // max(1, self.n_vars))
+            for first in range(0, n * (len(variables) < self.n_vars), step):
+                rows[first : first + step] = random.random(rows[first : first + step].shape) < self.chances
+        rows[:, variables] = values
         return rows

@@ -11,6 +11,7 @@ from countwalk.methods.exact import Reduction
 from countwalk.problems.dnf.formula import Formula
 from countwalk.problems.dnf.solution import OpenTerms
 from countwalk.problems.literals import as_literals, as_weights, defined
+from countwalk.results.models import Models
 from countwalk.runtime.job import Job
 
 
@@ -25,6 +26,8 @@ class DNF:
     >>> cw.count(cw.DNF([[1, 2], [-1, 3]], 3)).value
     4
     """
+
+    samples_type = Models
 
     def __init__(self, terms: Any, n_vars: int | None = None, weights: Any = None) -> None:
         self.terms, self.n_vars = as_literals(terms, n_vars, "term")

@@ -15,12 +15,12 @@ import numpy as np
 
 from countwalk.problems.diagram import Diagram
 from countwalk.problems.dnf.formula import Formula
-from countwalk.problems.programme.arithmetic import ln_of
+from countwalk.problems.literals import FRACTION_WORK, as_integers
+from countwalk.problems.programme.arithmetic import assembly_work, ln_of, product, quotient
 from countwalk.runtime.job import Job
 
 NODE_WORK, BIT_WORK = 700, 1 / 20  # of a node, and of each bit of its set and its count
 LITERAL_WORK = 1000
-PRODUCT_WORK = 1 / 400  # times the square of a fraction's length in bits: putting it in lowest terms
 MAX_LAYER_NODES = 2**19  # a wider layer would hold up a deadline
 SATISFIED = -1  # the node of the assignments in which a term already holds
 
@@ -37,7 +37,7 @@ class Step(NamedTuple):
 def steps(formula: Formula) -> Iterator[Step]:
     """Always work on the begun term that is nearest its end, which keeps few open. An ended term's bit is reused."""
     codes, starts, missing = formula.codes, formula.terms.starts, formula.terms.lengths.tolist()
-    by_variable = np.argsort(codes)
+    by_variable = np.sort(codes << 32 | np.arange(len(codes))).astype(np.uint32)  # faster than `argsort`
     bounds = np.r_[0, np.bincount(codes >> 1).cumsum()]
     owners, signs = formula.terms.owners[by_variable], codes[by_variable] & 1
     decided, taken = np.zeros(len(formula.used), bool), 0
@@ -68,12 +68,14 @@ def steps(formula: Formula) -> Iterator[Step]:
 
 class OpenTerms:
     def __init__(self, formula: Formula, work: float, job: Job) -> None:
-        self._formula, self._order = formula, np.zeros(0, int)
+        self._formula, self._order, self._job = formula, np.zeros(0, int), job
         self._leaves = np.ones(1, int)
         weights, self._bits = formula.weights, len(formula.used)
         if weights is not None and weights.exact is not None:
-            self._bits = sum((abs(weight.numerator) * weight.denominator).bit_length() for weight in weights.exact.flat)
-            work -= PRODUCT_WORK * self._bits**2
+            work -= FRACTION_WORK * formula.n_vars
+            for first, stop in job.slices(formula.n_vars * (work >= 0), FRACTION_WORK):
+                self._bits += sum((w.numerator * w.denominator).bit_length() for w in weights.exact[first:stop].flat)
+            work -= assembly_work(self._bits, True)
         always = not formula.terms.lengths.all()
         work -= 0 if always else LITERAL_WORK * len(formula.codes) + BIT_WORK * len(formula.terms) ** 2
         self._diagram = Diagram(work, job)
@@ -110,12 +112,10 @@ class OpenTerms:
         decided = formula.used[self._order]
         if weights.exact is None:  # by the weights, since the total and the chance may all but cancel
             return float(np.delete(formula.ln_totals, decided).sum()) + self._weigh(formula.ln_weights)[0], None
-        scales = np.array([math.lcm(zero.denominator, one.denominator) for zero, one in weights.exact], object)
-        whole = weights.exact * scales[:, None] // 1
+        whole, denominator = as_integers(weights, np.ones(formula.n_vars, bool), self._job)
         count = self._diagram.count(self._leaves, whole[decided].tolist())
-        count, scale = count * math.prod(np.delete(whole, decided, axis=0).sum(axis=1)), math.prod(scales)
-        value = Fraction(count, scale)
-        return ln_of(value) if value >= 1 else -ln_of(1 / value), value
+        value = quotient(int(product([count, *np.delete(whole, decided, axis=0).sum(axis=1)])), denominator)
+        return ln_of(value) if value >= 1 else -ln_of(1 / Fraction(value)), value
 
     def _weigh(self, ln_weights: np.ndarray) -> tuple[float, list[np.ndarray]]:
         return self._diagram.weigh(np.where(self._leaves, 0, -math.inf), ln_weights[self._order])

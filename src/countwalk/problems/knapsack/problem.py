@@ -65,10 +65,13 @@ class Knapsack:
 
         if self._packing is None:
             return None
-        tilted = Tilted(self._packing, _rival_work(self._packing))
+        tilted = Tilted(self._packing, _rival_work(self._packing), job)
         return None if tilted.ln_bound < -1 else tilted  # a count that is well below 1 is 0
 
     def walk(self) -> Walk:
+        return self.prepare(Job())
+
+    def prepare(self, job: Job) -> Walk:
         from countwalk.problems.knapsack.walk import PackingWalk
 
         if self._packing is None or not self._packing.monotone or not len(self._packing.items):
@@ -76,7 +79,8 @@ class Knapsack:
                 "no walk is known to connect the solutions, since there is at most one, or an item has weights of "
                 "both signs; try the method auto"
             )
-        return PackingWalk(self._packing)
+        job.tick()
+        return PackingWalk(self._packing, job)
 
 
 def _rival_work(packing: Packing) -> float:

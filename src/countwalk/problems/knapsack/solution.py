@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from countwalk.problems.diagram import Diagram
+from countwalk.problems.diagram import LAYER_WORK, Diagram
 from countwalk.problems.knapsack.packing import Packing
 from countwalk.runtime.job import Job
 
@@ -62,7 +62,10 @@ class Rooms:
     """
 
     def __init__(self, packing: Packing, work: float, job: Job) -> None:
-        self._packing, self._diagram = packing, Diagram(work, job)
+        self._packing, self._diagram, self._job = packing, Diagram(work, job), job
+        self.built = False
+        if LAYER_WORK * np.count_nonzero(packing.bulk) > work:
+            return
         weighty = np.flatnonzero((packing.weights != 0).any(axis=0))
         self._order = weighty[np.argsort(-packing.bulk[weighty], kind="stable")]
         self._leaves = np.ones(1, np.int64)
@@ -92,11 +95,16 @@ class Rooms:
         return True
 
     def _meet(self, rooms: np.ndarray, weights: np.ndarray) -> None:
+        """Each item doubles the sorted sums, and a stable sort merges the two runs in linear time."""
         sums = np.zeros(1, weights.dtype)
-        for weight in weights:
+        for place, weight in enumerate(weights):
             sums = np.concatenate([sums, sums + weight])
-        self._tail = np.argsort(sums, kind="stable")
-        self._leaves = sums[self._tail].searchsorted(rooms, "right")
+            self._job.tick()
+            order = sums.argsort(kind="stable")
+            sums, self._tail = sums[order], np.concatenate([self._tail, self._tail | 1 << place])[order]
+        self._leaves = np.empty(len(rooms), np.int64)
+        for first, stop in self._job.slices(len(rooms), BIG_ROOM_WORK):
+            self._leaves[first:stop] = sums.searchsorted(rooms[first:stop], "right")
 
     def count(self) -> int:
         return self._diagram.count(self._leaves) << (len(self._packing.items) - len(self._order))

@@ -14,6 +14,7 @@ from countwalk.methods.bounded import Draw, picked
 from countwalk.problems.knapsack import kernels
 from countwalk.problems.knapsack.packing import Packing
 from countwalk.runtime import lanes
+from countwalk.runtime.job import Job
 
 PRICE_UNIT = 2.0**-24  # prices are whole multiples of this, so that their sums are exact
 MAX_PRICE = 20  # every item keeps a chance that a 64-bit coin holds to ten digits
@@ -25,7 +26,7 @@ COIN_WORK, ADD_WORK, SKIP_WORK, LANE_WORK, DRAW_WORK = 25, 30, 3, 5, 50_000
 EXACT_WORK = 30  # of one weight of a load that is added up in full
 
 
-def multipliers(packing: Packing) -> np.ndarray:
+def multipliers(packing: Packing, job: Job) -> np.ndarray:
     """The theta that makes the bound least, for the scaled rows. The problem is convex and smooth."""
     weights, capacities = packing.scaled
     if (weights.sum(axis=1) <= 2 * capacities).all():
@@ -33,6 +34,7 @@ def multipliers(packing: Packing) -> np.ndarray:
     from scipy.optimize import minimize
 
     def ln_bound(theta: np.ndarray) -> tuple[float, np.ndarray]:
+        job.tick()
         prices = theta @ weights
         chances = np.exp(-np.logaddexp(0, prices))
         return np.logaddexp(0, -prices).sum() + theta @ capacities, capacities - weights @ chances
@@ -44,9 +46,10 @@ def multipliers(packing: Packing) -> np.ndarray:
 class Tilted:
     """Implements `methods.bounded.Trials`."""
 
-    def __init__(self, packing: Packing, rival_work: float) -> None:
+    def __init__(self, packing: Packing, rival_work: float, job: Job) -> None:
+        (weights, capacities), theta, size = packing.scaled, multipliers(packing, job), len(packing.items)
         self._packing, self.rival_work, self.ln_floor = packing, rival_work, packing.ln_floor
-        (weights, capacities), theta, size = packing.scaled, multipliers(packing), len(packing.items)
+        job.tick()
         ideal = theta @ weights
         units = np.floor(ideal.clip(-MAX_PRICE, MAX_PRICE) / PRICE_UNIT)
         prices = units * PRICE_UNIT
@@ -60,8 +63,11 @@ class Tilted:
         self._rare, self._common = np.flatnonzero(prices > RARE_PRICE), np.flatnonzero(prices <= RARE_PRICE)
 
         # With weights cut to their leading bits, a load is low by less than one unit an item.
-        shifts = np.array([max(0, sum(map(abs, row)).bit_length() - COARSE_BITS) for row in packing.weights], object)
-        self._rows = np.vstack([units.astype(np.int64), (packing.weights >> shifts[:, None]).astype(np.int64)])
+        self._rows, shifts = np.tile(units.astype(np.int64), (1 + len(theta), 1)), np.empty(len(theta), object)
+        for number, row in enumerate(packing.weights):
+            shifts[number] = max(0, sum(map(abs, row)).bit_length() - COARSE_BITS)
+            self._rows[1 + number] = row >> shifts[number]
+            job.tick()
         self._possible = (packing.capacities >> shifts).astype(np.int64)[:, None]
         self._certain = self._possible - size * (shifts > 0)[:, None]
         self._blocks = min(MAX_BLOCKS, 1 + DRAW_ITEMS // (1 + size))

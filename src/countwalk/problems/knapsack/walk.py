@@ -10,6 +10,7 @@ import numpy as np
 
 from countwalk.methods.walks import SEGMENTS
 from countwalk.problems.knapsack import kernels
+from countwalk.problems.knapsack.limbs import as_limbs
 from countwalk.problems.knapsack.packing import Packing
 from countwalk.problems.knapsack.tilt import Tilted
 from countwalk.runtime import lanes
@@ -33,15 +34,12 @@ class PackingWalk:
     can_die = False
     pilot_sweeps = 2 * SEGMENTS
 
-    def __init__(self, packing: Packing) -> None:
+    def __init__(self, packing: Packing, job: Job) -> None:
         self._packing, self._size = packing, len(packing.items)
-        numbers = np.hstack([packing.weights, packing.capacities[:, None]]).T
-        self._width = -(-numbers.max(initial=1).bit_length() // kernels.LIMB_BITS)
-        shifts = np.arange(self._width).astype(object) * kernels.LIMB_BITS
-        limbs = (numbers[:, :, None] >> shifts & (2**kernels.LIMB_BITS - 1)).astype(np.uint64, order="C")
-        limbs = limbs.reshape(self._size + 1, len(packing.capacities) * self._width)
+        limbs = as_limbs(np.hstack([packing.weights, packing.capacities[:, None]]).T, kernels.LIMB_BITS)
+        self._width, limbs = limbs.shape[2], limbs.view(np.uint64).reshape(self._size + 1, limbs[0].size)
         self._limbs, self._capacities = limbs[:-1], limbs[-1]
-        self.sweep_work = sweep_work(*self._limbs.shape)
+        self.sweep_work, self._ln_most = sweep_work(*self._limbs.shape), Tilted(packing, math.inf, job).ln_bound
 
     def levels(self, times: np.ndarray) -> np.ndarray:
         """Even steps until the knapsack begins to fill, then geometric."""
@@ -76,10 +74,10 @@ class PackingWalk:
         return frees
 
     def heavy_states(self, random: np.random.Generator, job: Job) -> np.ndarray:
-        """Greedy packings, lightest first by a random mix of the constraints, with more noise from lane to lane."""
+        """Greedy packings, lightest first by all the constraints or by a random mix, with rising noise."""
         (weights, capacities), states = self._packing.scaled, self.start()
         for lane in range(LANES):
-            mix = random.gamma(CONSTRAINT_MIX, size=len(capacities)) / (1 + capacities)
+            mix = (random.gamma(CONSTRAINT_MIX, size=len(capacities)) if lane % 2 else 1) / (1 + capacities)
             order = np.argsort(mix @ weights * random.lognormal(sigma=2 * (lane / LANES) ** 2, size=self._size))
             self._sweeps(state := self.start(), order, _ALWAYS, random)
             states[:, lane] = state[:, 0]
@@ -87,7 +85,7 @@ class PackingWalk:
         return states
 
     def ln_bounds(self) -> tuple[float, float]:
-        return self._packing.ln_floor, Tilted(self._packing, math.inf).ln_bound
+        return self._packing.ln_floor, self._ln_most
 
     def distances(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         differs = first[: self._size] != second[: self._size]

@@ -67,7 +67,7 @@ class Band:
                 _eliminate(cells, ends, self.below, first, stop, moduli.astype(float), exponents, product)
             # The primes share their pivots. One that divides a pivot ends with the product 0, and is left out.
             found += [(int(residue), prime) for residue, prime in zip(product, primes, strict=True) if residue]
-        return residues.combine(found)
+        return residues.combine(found, job)
 
 
 @kernel

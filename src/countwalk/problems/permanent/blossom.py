@@ -61,6 +61,16 @@ def _scratch(n: int) -> np.ndarray:
 
 
 @kernel
+def list_arcs(ends: np.ndarray, place: np.ndarray, heads: np.ndarray, edges: np.ndarray) -> None:
+    """A counting sort of both directions of each edge by tail. `place` begins as `start`."""
+    for edge in range(len(ends)):
+        for side in range(2):
+            tail = ends[edge, side]
+            heads[place[tail]], edges[place[tail]] = ends[edge, 1 - side], edge
+            place[tail] += 1
+
+
+@kernel
 def _colour(start: np.ndarray, heads: np.ndarray, side: np.ndarray, queue: np.ndarray) -> None:
     done = queued = 0
     for root in range(len(side)):

@@ -8,7 +8,6 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -16,10 +15,11 @@ import numpy as np
 
 from countwalk.problems.permanent.support import Support, paired
 from countwalk.problems.programme import solve_perfect_matchings
-from countwalk.problems.programme.arithmetic import Exact, product
+from countwalk.problems.programme.arithmetic import Exact, power, product, quotient
 from countwalk.problems.programme.budget import Budget, TooCostly
 from countwalk.problems.programme.circuit import Draw
 from countwalk.problems.programme.components import Components
+from countwalk.results.checks import Check
 from countwalk.runtime.job import SECOND, Job
 
 ROUNDS = (SECOND / 300, SECOND / 20, SECOND / 2, 5 * SECOND, math.inf)
@@ -61,13 +61,32 @@ def solve(support: Support, work: float, job: Job, sampling: bool) -> Solution:
     return solver.solution()
 
 
+def in_floats(support: Support, job: Job) -> tuple[float, Check]:
+    """ln of the count of a planar graph, and the check of its rounding. Raises `TooCostly` for another."""
+    components = Components(support.graph, job)
+    if not _may_be_planar(components, support).all():
+        raise TooCostly
+    from countwalk.problems.permanent import planar
+
+    budget = Budget(PLANAR_WORK * len(support.graph.edges) + ROUNDS[-2], job)
+    parts = (support.part(components.part(number)) for number in np.arange(len(components))[:, None])
+    lns, differences = zip(*(planar.count_in_floats(part, budget) for part in parts), strict=True)
+    limit = planar.AGREEMENT * len(lns)
+    return math.fsum(lns), Check("rounding", sum(differences), limit, "two eliminations gave different determinants")
+
+
+def _may_be_planar(components: Components, support: Support) -> np.ndarray:
+    """By Euler's formula."""
+    sizes, bipartite = components.n_vertices, support.side[components.first_vertex] >= 0
+    return components.n_edges <= np.maximum(1, np.where(bipartite, 2 * sizes - 4, 3 * sizes - 6))
+
+
 class _Solver:
     def __init__(self, support: Support, work: float, job: Job, sampling: bool) -> None:
         self.support, self.work, self._job, self._sampling = support, work, job, sampling
         self._components = components = Components(support.graph, job)
         self.unsolved = np.ones(len(components), bool)
         self._pairs, self._bipartite = components.n_vertices // 2, support.side[components.first_vertex] >= 0
-        self._may_be_planar = components.n_edges <= np.where(self._bipartite, 4 * self._pairs - 4, 6 * self._pairs - 6)
         self._least_degree = np.full(len(components), len(support.graph))
         np.minimum.at(self._least_degree, components.of_vertex, support.graph.degrees)
         self._lns: list[float] = []
@@ -89,7 +108,7 @@ class _Solver:
             numbers = part.weights.ln if part.weights.exact is None else part.weights.exact
             if (numbers == numbers[0]).all():
                 ways = math.factorial(part.pairs) if part.is_bipartite else math.prod(range(1, 2 * part.pairs, 2))
-                value = None if part.weights.exact is None else ways * int(numbers[0]) ** part.pairs
+                value = None if part.weights.exact is None else product([ways, power(int(numbers[0]), part.pairs)])
                 ln = math.log(ways) + part.pairs * part.weights.ln[0] - part.ln_denominator
                 self._record(number, vertices, ln, value, partial(_shuffle, part.side))
 
@@ -103,7 +122,7 @@ class _Solver:
                 self._use(subsets.sampler if self._sampling else glynn.permanent, number, work)
 
     def try_planar(self) -> None:
-        for number in self._large(self._may_be_planar):
+        for number in self._large(_may_be_planar(self._components, self.support)):
             from countwalk.problems.permanent import planar
 
             work = self.work + PLANAR_WORK * self._components.n_edges[number[0]]
@@ -127,7 +146,7 @@ class _Solver:
         solution, denominator = Solution(math.fsum(self._lns), None, self._draws), self.support.denominator
         if None not in self._values:
             value, pairs = product([value for value in self._values if value]), int(self._pairs[~self.unsolved].sum())
-            solution.value = value if denominator == 1 else Fraction(value, denominator**pairs)
+            solution.value = quotient(int(value), int(power(denominator, pairs)))
         if self.unsolved.any():
             solution.left, solution.rest = self._part(self.unsolved.nonzero()[0])
         return solution

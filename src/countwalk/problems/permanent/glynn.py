@@ -50,7 +50,7 @@ def permanent(support: Support, budget: Budget) -> tuple[float, int | None]:
         matrix[places] = residues.centred(exact, prime)
         total = sum(int(part) for part, _ in _signed_sums(matrix, prime, group, budget.job))
         found.append((total * pow(2, 1 - n, prime), prime))
-    value = residues.combine(found)
+    value = residues.combine(found, budget.job)
     return math.log(value) - support.ln_denominator, value
 
 

@@ -3,7 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
-from functools import cached_property, partial
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,11 +12,13 @@ import numpy as np
 from countwalk.errors import InputError
 from countwalk.methods.exact import Reduction
 from countwalk.methods.method import Declined
-from countwalk.problems.graph import Graph, as_graph
+from countwalk.problems.graph import EdgeLabels, Graph, as_graph
 from countwalk.problems.permanent import exact
 from countwalk.problems.permanent.inputs import as_entries, plain_weights, positive_weights, unit_weights
 from countwalk.problems.permanent.samples import Assignments
 from countwalk.problems.permanent.support import Support, find_support
+from countwalk.problems.programme.budget import TooCostly
+from countwalk.results.checks import Check
 from countwalk.runtime.job import Job
 
 if TYPE_CHECKING:
@@ -23,7 +26,7 @@ if TYPE_CHECKING:
     from countwalk.methods.populations import Construction
     from countwalk.problems.permanent.sequence import Ordered
 
-MAX_ESTIMATED_VERTICES = 100_000  # ordering them takes time quadratic in their number
+MAX_ESTIMATED_VERTICES = 100_000  # one population of more would not fit in memory
 
 
 class _Pairings(ABC):
@@ -61,6 +64,12 @@ class _Pairings(ABC):
 
         ordered = self._order(job)
         return None if ordered is None else GuessedSequence(ordered, self._rows, job)
+
+    def in_floats(self, job: Job) -> tuple[float, Check]:
+        if (support := self._support(job)) is not None and support.pairs:
+            with suppress(TooCostly):
+                return exact.in_floats(support, job)
+        raise Declined("the determinant needs a planar graph that has a perfect matching, and that floats can resolve")
 
     def _order(self, job: Job) -> "Ordered | None":
         from countwalk.problems.permanent.sequence import Ordered
@@ -129,14 +138,10 @@ class PerfectMatchings(_Pairings):
 
     def __init__(self, graph: Any) -> None:
         self.graph = as_graph(graph)
-        self._rows = partial(_matched, self.graph.edges)
+        self.labels, self._rows = EdgeLabels(self.graph), partial(_matched, self.graph.edges)
 
     def definition(self) -> tuple:
-        return "perfect matchings", len(self.graph), self.graph.edges
-
-    @cached_property
-    def labels(self) -> list[tuple[Hashable, Hashable]]:
-        return self.graph.edge_labels()
+        return "perfect matchings", *self.graph.definition()
 
     def member(self, row: np.ndarray) -> set[Hashable]:
         labels = self.labels

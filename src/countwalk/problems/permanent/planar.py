@@ -8,8 +8,8 @@ count. In a bipartite graph the block of rows against columns has the count itse
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
-import networkx as nx
 import numpy as np
 from scipy.sparse import coo_array, csc_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
@@ -17,12 +17,17 @@ from scipy.sparse.linalg import splu
 
 from countwalk.errors import TargetNotReached
 from countwalk.problems.permanent.banded import Band
+from countwalk.problems.permanent.kasteleyn import directions
 from countwalk.problems.permanent.scaling import scale
 from countwalk.problems.permanent.support import Support
 from countwalk.problems.programme.budget import Budget, TooCostly
+from countwalk.runtime.child import in_child
 from countwalk.runtime.job import Job
 
 EMBEDDING_WORK = 40_000  # for each edge
+MAX_EDGES = 500_000  # the test of planarity holds about 3 kB for each
+MAX_EDGES_HERE = 20_000  # a longer test would hold up a deadline, so it runs in a child
+SOLVE_WORK = 60  # for each entry of the inverse
 MAX_BAND_BYTES = 700_000_000
 AGREEMENT = 1e-9  # asked of two factorisations in floats, and of each step of a sample
 SAMPLE_WORK = 0.06  # times the cube of the number of vertices, for the inverse and one sample
@@ -32,54 +37,74 @@ DRAW_CELLS = 2**20  # of the samples that are drawn together
 
 def count(support: Support, budget: Budget) -> tuple[float, int | None]:
     """The logarithm and, for integer weights, the value. The graph is connected."""
-    order, exact, weights = _narrow_order(support), support.weights.exact, np.arange(len(support.graph.edges))
-    if support.is_bipartite:
-        band, power, flips = Band(support.pairs, *support.places(order)), 1, support.side[support.graph.edges[:, 0]]
-    else:
-        u, v = order.argsort()[support.graph.edges].T
-        band, power, flips = Band(len(order), np.r_[u, v], np.r_[v, u]), 2, np.repeat([0, 1], len(u))
-        weights = np.tile(weights, 2)
+    if (exact := support.weights.exact) is None:
+        return count_in_floats(support, budget)[0], None
+    band, power, edges, flips = _layout(support)
     ln_squares = np.full(band.size, -np.inf)
-    np.logaddexp.at(ln_squares, band.rows, 2 * support.weights.ln[weights])
-    ln_bound = 0.0 if exact is None else ln_squares.sum() / 2  # Hadamard's; floats cost about as much as one prime
-    if exact is not None and band.bytes > MAX_BAND_BYTES:
+    np.logaddexp.at(ln_squares, band.rows, 2 * support.weights.ln[edges])
+    ln_bound = ln_squares.sum() / 2  # Hadamard's
+    if band.bytes > MAX_BAND_BYTES:
         raise TooCostly
-    signs = _directions(support, band.work(ln_bound), budget)[weights] * (1 - 2 * flips)
-    if exact is None:
-        scaled = scale(support, budget.job)
-        matrix = csc_array((signs * scaled.weights[weights], (band.rows, band.columns)))
-        return scaled.ln_unit + ln_determinant(matrix, budget.job) / power, None
-    value = abs(band.determinant(signs * exact[weights], ln_bound, budget.job))
+    signs = _directions(support, band.work(ln_bound), budget)[edges] * flips
+    value = abs(band.determinant(signs * exact[edges], ln_bound, budget.job))
     value = value if power == 1 else math.isqrt(value)
     return math.log(value) - support.ln_denominator, value
 
 
-def ln_determinant(matrix: csc_array, job: Job) -> float:
-    """ln |det|, if two eliminations in different orders agree on it. Fill-in can cancel to nothing in floats."""
-    found = []
-    for version, order in ((matrix, "COLAMD"), (matrix.T.tocsc(), "MMD_ATA")):
-        job.tick()
-        try:
-            found.append(math.fsum(np.log(abs(splu(version, order).U.diagonal()))))
-        except RuntimeError:  # singular, by rounding
-            raise TooCostly from None
-    if not abs(found[0] - found[1]) < AGREEMENT:
+def count_in_floats(support: Support, budget: Budget) -> tuple[float, float]:
+    """The logarithm, and the difference between two eliminations."""
+    band, power, edges, flips = _layout(support)
+    signs = _directions(support, band.work(0), budget)[edges] * flips  # floats cost about as much as one prime
+    scaled = scale(support, budget.job)
+    ln, difference = ln_determinant(csc_array((signs * scaled.weights[edges], (band.rows, band.columns))), budget.job)
+    return scaled.ln_unit + ln / power, difference
+
+
+def _layout(support: Support) -> tuple[Band, int, np.ndarray, np.ndarray]:
+    """The matrix's places, the power of the count that its determinant is, and each entry's edge and sign."""
+    order, edges = _narrow_order(support), np.arange(len(support.graph.edges))
+    if support.is_bipartite:
+        return Band(support.pairs, *support.places(order)), 1, edges, 1 - 2 * support.side[support.graph.edges[:, 0]]
+    u, v = order.argsort()[support.graph.edges].T
+    return Band(len(order), np.r_[u, v], np.r_[v, u]), 2, np.tile(edges, 2), np.repeat([1, -1], len(u))
+
+
+def ln_determinant(matrix: csc_array, job: Job) -> tuple[float, float]:
+    """ln |det| if two eliminations in different orders agree, and their difference. Fill-in can cancel in floats."""
+    first, second = (
+        math.fsum(np.log(abs(_factors(version, order, job).U.diagonal())))
+        for version, order in ((matrix, "COLAMD"), (matrix.T.tocsc(), "MMD_ATA"))
+    )
+    if not abs(first - second) < AGREEMENT:
         raise TooCostly
-    return found[0]
+    return first, abs(first - second)
+
+
+def _factors(matrix: csc_array, order: str, job: Job) -> Any:
+    try:
+        return job.aside(splu, matrix, order)
+    except RuntimeError:  # singular, by rounding
+        raise TooCostly from None
 
 
 def sampler(support: Support, budget: Budget) -> Callable[[int, np.random.Generator], np.ndarray]:
-    n, (u, v) = len(support.graph), support.graph.edges.T
+    n, (u, v), job = len(support.graph), support.graph.edges.T, budget.job
     if n > MAX_SAMPLED_VERTICES:
         raise TooCostly
     signs = _directions(support, SAMPLE_WORK * n**3, budget)
     weights = signs * scale(support, budget.job).weights
     matrix = np.zeros((n, n))
     matrix[u, v], matrix[v, u] = weights, -weights
+    factors, inverse = (
+        _factors(csc_array((np.r_[weights, -weights], (np.r_[u, v], np.r_[v, u]))), "COLAMD", job),
+        np.eye(n),
+    )
+    for first, stop in job.slices(n, SOLVE_WORK * n):
+        inverse[first:stop] = factors.solve(inverse[first:stop].T, "T").T
+    draw = partial(_draw, matrix, inverse, job)
     try:
-        draw = partial(_draw, matrix, np.linalg.inv(matrix), budget.job)
         draw(1, np.random.default_rng(0))  # to leave an unstable graph to other methods
-    except (np.linalg.LinAlgError, TargetNotReached):
+    except TargetNotReached:
         raise TooCostly from None
     return draw
 
@@ -127,25 +152,12 @@ def _narrow_order(support: Support) -> np.ndarray:
 
 def _directions(support: Support, later_work: float, budget: Budget) -> np.ndarray:
     """For each edge, 1 if Kasteleyn's direction is the one listed and else -1. `later_work` is paid for too."""
-    edges = list(map(tuple, support.graph.edges.tolist()))
-    budget.require(EMBEDDING_WORK * len(edges) + later_work)
+    edges = support.graph.edges
+    budget.require(EMBEDDING_WORK * len(edges) + later_work if len(edges) <= MAX_EDGES else math.inf)
     budget.spend(EMBEDDING_WORK * len(edges))
-    is_planar, embedding = nx.check_planarity(nx.Graph(edges))
-    if not is_planar:
+    pairs = edges.tolist()
+    signs = directions(pairs) if len(edges) <= MAX_EDGES_HERE else in_child(directions, (pairs,), budget.job)
+    if signs is None:
         raise TooCostly
     budget.spend(later_work)
-    face: dict[tuple[int, int], int] = {}  # beside each direction of each edge
-    faces = 0
-    for arc in embedding.edges:
-        faces += arc not in face
-        while arc not in face:
-            face[arc] = faces - 1
-            arc = embedding.next_face_half_edge(*arc)
-    # Along a spanning tree of the faces, from the leaves in, turn an edge round wherever a face's number is even.
-    dual = nx.Graph([(face[u, v], face[v, u], {"edge": edge}) for edge, (u, v) in enumerate(edges)])
-    along, signs = np.bincount([face[edge] for edge in edges], minlength=faces), np.ones(len(edges), np.int64)
-    for parent, child in reversed(list(nx.bfs_edges(dual, 0))):
-        if along[child] % 2 == 0:
-            signs[dual[parent][child]["edge"]] = -1
-            along[parent] += 1
-    return signs
+    return np.array(signs)

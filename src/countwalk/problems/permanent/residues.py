@@ -14,6 +14,7 @@ from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 
 from countwalk.runtime.compiler import helper
+from countwalk.runtime.job import Job
 
 PRIME_BITS = 49
 FACTOR_BITS = 50  # one factor of a product may be this long
@@ -32,12 +33,13 @@ def primes_needed(ln_bound: float) -> int:
     return math.ceil((ln_bound / math.log(2) + 2) / (PRIME_BITS - 0.001))
 
 
-def combine(residues: Sequence[tuple[int, int]]) -> int:
+def combine(residues: Sequence[tuple[int, int]], job: Job) -> int:
     """The integer nearest zero with these `(residue, prime)` pairs: the Chinese remainder theorem."""
     value, modulus = 0, 1
     for residue, prime in residues:
         value += modulus * ((residue - value) % prime * pow(modulus, -1, prime) % prime)
         modulus *= prime
+        job.tick()
     return value - modulus * (2 * value > modulus)
 
 

@@ -19,6 +19,7 @@ from countwalk.runtime.job import SLICE_WORK, Job
 
 LEAST_PROMISE = 1e-12
 STEPS_AT_ONCE = 16  # a product of so many factors of at most degree / LEAST_PROMISE stays within floats
+RANK_WORK = 20  # for each arc
 STEP_WORK, ARC_WORK = 6, 0.4  # for one lane
 
 
@@ -49,12 +50,13 @@ class Ordered:
     def of(cls, support: Support, job: Job) -> "Ordered":
         (scaled, ln_unit), arcs, n = scale(support, job), support.arcs, len(support.graph)
         rank, arc_weights = np.empty(n, np.int64), scaled[arcs.edges]
-        attachment = np.zeros(n)
-        for first, stop in job.slices(n, n):
-            _rank_by_attachment(arcs.start, arcs.heads, arc_weights, attachment, rank, first, stop)
+        tree = np.zeros(2 << n.bit_length())  # ties go to the left, so a spare leaf is never taken
+        for first, stop in job.slices(n, RANK_WORK * (1 + len(arcs.heads) / n)):
+            _rank_by_attachment(arcs.start, arcs.heads, arc_weights, tree, rank, first, stop)
         rank[support.side == 1] += n  # the columns of a bipartite component have no turn
         tails = np.arange(n).repeat(support.graph.degrees)
         onward = (rank[tails] < rank[arcs.heads]).nonzero()[0]
+        job.tick()
         onward = onward[rank[tails[onward]].argsort(kind="stable")]
         start = np.r_[0, np.diff(tails[onward]).nonzero()[0] + 1, len(onward)]
         return cls(support, scaled, ln_unit, tails[onward[start[:-1]]], start, arcs.heads[onward], arc_weights[onward])
@@ -112,20 +114,30 @@ def _rank_by_attachment(
     start: np.ndarray,
     heads: np.ndarray,
     weights: np.ndarray,
-    attachment: np.ndarray,
+    tree: np.ndarray,
     rank: np.ndarray,
     first: int,
     stop: int,
 ) -> None:
-    """Take next the vertex with the most weight towards those taken, so that few are in doubt at any time."""
+    """Take next the vertex with the most weight towards those taken, so that few are in doubt at any time.
+
+    The second half of `tree` has those weights, and node k of the first half the larger of nodes 2k and 2k + 1.
+    """
+    leaves = len(tree) // 2
     for place in range(first, stop):
-        v, most = 0, -1.0
-        for u in range(len(attachment)):
-            if attachment[u] > most:
-                v, most = u, attachment[u]
-        rank[v], attachment[v] = place, -np.inf
+        node = 1
+        while node < leaves:
+            node = 2 * node + (tree[2 * node + 1] > tree[2 * node])
+        v = node - leaves
+        rank[v], tree[node] = place, -np.inf
+        while node := node // 2:
+            tree[node] = max(tree[2 * node], tree[2 * node + 1])
         for arc in range(start[v], start[v + 1]):
-            attachment[heads[arc]] += weights[arc]
+            node = leaves + heads[arc]
+            tree[node] += weights[arc]
+            while node > 1 and tree[node] > tree[node // 2]:
+                tree[node // 2] = tree[node]
+                node //= 2
 
 
 @kernel

@@ -18,7 +18,7 @@ MAX_SEARCH_WORK = SECOND  # an edge that is left in by mistake costs time, and c
 
 
 class Arcs(NamedTuple):
-    """Both directions of each edge: vertex v has those from `start[v]` up to `start[v + 1]`, by rising head."""
+    """Both directions of each edge: vertex v has those from `start[v]` up to `start[v + 1]`."""
 
     start: np.ndarray
     heads: np.ndarray
@@ -26,9 +26,11 @@ class Arcs(NamedTuple):
 
     @classmethod
     def of(cls, graph: Graph) -> "Arcs":
-        ends = graph.edges.astype(np.int64)
-        order = (ends * len(graph) + ends[:, ::-1]).ravel().argsort()
-        return cls(np.r_[0, graph.degrees.cumsum()], graph.edges.ravel()[order ^ 1].astype(np.int32), order >> 1)
+        from countwalk.problems.permanent.blossom import list_arcs
+
+        start, (heads, edges) = np.r_[0, graph.degrees.cumsum()], np.empty((2, graph.edges.size), np.int32)
+        list_arcs(np.array(graph.edges, np.int32, order="C"), start.copy(), heads, edges)
+        return cls(start, heads, edges)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,14 +93,17 @@ def find_support(graph: Graph, weights: Weights, denominator: int, job: Job) -> 
     mate = blossom.perfect_matching(arcs.start, arcs.heads, job, None)
     if mate.min() < 0:
         return None
+    job.tick()
     side, usable = _sides(graph, arcs, job), np.ones(len(graph.edges), bool)
     searched = side < 1  # one end of each edge is enough
     if len(graph) * len(graph.edges) > SEARCH_PRODUCT and (side >= 0).any():
         usable, searched = _on_alternating_cycles(graph, mate, side), side < 0
+    job.tick()
     usable[arcs.edges[~blossom.usable_arcs(*arcs[:2], mate, searched.nonzero()[0], MAX_SEARCH_WORK, job)]] = False
     if usable.all():
         return Support(graph, weights, denominator, side)
     graph = Graph(graph.labels, graph.edges[usable])
+    job.tick()
     return Support(graph, weights[usable], denominator, _sides(graph, Arcs.of(graph), job) if side.min() < 0 else side)
 
 
