@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from countwalk.errors import TargetNotReached
+from countwalk.methods.devices import handling_work
 from countwalk.methods.estimate import Estimate
 from countwalk.methods.heavy import SETTLING_SHARE, Heaviest, find_heaviest
 from countwalk.methods.method import batch_name
@@ -35,6 +36,7 @@ MIN_SWEEPS = 64
 MIN_WEIGHTS = 1024  # of each length; with fewer, neither the normal approximation nor the checks are worth much
 ROUGHEST_SPREAD, SMOOTHEST_SPREAD = 0.9, 0.3  # of the shorter anneals: smoother ones are more efficient, but too few
 LONG_RUN = SECOND / 10  # no anneal is made longer than this just to need fewer of them
+HANDLING_SHARE = 0.1  # of a run on a GPU, for the host's part in it
 BRACKET_GAP = math.log(2)  # above eps = 1 the weights are not averaged
 ATTEMPTS = 4
 
@@ -50,8 +52,12 @@ def plan_anneal(walk: Walk, delta: float, roughness: float, gap: float) -> Plan:
     wanted = min(ROUGHEST_SPREAD, max(SMOOTHEST_SPREAD, math.log1p(2 * MIN_WEIGHTS / demand)))
     wanted = min(wanted, max(AMPLE_WEIGHTS / demand, roughness * walk.sweep_work / LONG_RUN))
     sweeps = max(MIN_SWEEPS, math.ceil(roughness / wanted))
+    if handling := handling_work(walk):  # lengthen the anneals until it is slight, or until one run would do
+        sweeps = max(
+            sweeps, math.ceil(min(handling / HANDLING_SHARE / walk.sweep_work, roughness * demand / walk.lanes))
+        )
     batches = max(batches, math.ceil(demand * math.expm1(0.85 * roughness / sweeps) / 0.85 / walk.lanes))
-    return Plan(sweeps, batches, (3 * batches + 2) * sweeps * walk.sweep_work)
+    return Plan(sweeps, batches, (3 * batches + 2) * sweeps * walk.sweep_work + (2 * batches + 2) * handling)
 
 
 class Anneal:
@@ -151,7 +157,7 @@ class Attempt(Pooling):
         stake = betting.tuned_stake(2 * self.walk.lanes, self._tuner.roughness / self.short.sweeps, self._delta / 2)
         heaviest, start, bounds = self.heaviest, self.walk.ln_start, self._tuner.ln_bounds
         low = start + betting.ln_lower_bound([betting.Bets(self.weights[0], stake)], self._delta / 2)
-        high = start + heaviest.ln + normal_quantile(self._delta) * heaviest.error + 1 / self.walk.lanes
+        high = start + heaviest.ln + normal_quantile(self._delta) * heaviest.error + 1 / self._tuner.scout.lanes
         checks = (
             Check("bracket", low - high, 0, "backward anneals fell below a rigorous lower bound"),
             bounds_check(low, high, bounds),
@@ -162,9 +168,8 @@ class Attempt(Pooling):
             self.passes([Check("width", (high - low) / 2, gap, "forward and backward anneals stayed far apart")])
 
     def _share(self, tasks: list[Any], work: float) -> Iterator[Any]:
-        return self.job.share(
-            batch_name("anneals", self.walk.ln_start), partial(_batch, self.walk, self._schedules), tasks, work
-        )
+        batch = partial(_batch, self.walk, self._tuner.scout, self._schedules)
+        return self.job.share(batch_name("anneals", self.walk.ln_start), batch, tasks, work)
 
     def _add(self, which: int, weights: Histogram, sums: np.ndarray | None) -> None:
         self.weights[which] = Histogram.joined([self.weights[which], weights])
@@ -175,9 +180,14 @@ class Attempt(Pooling):
 
 
 def _batch(
-    walk: Walk, schedules: tuple[Schedule, ...], task: tuple[int, int] | None, job: Job, random: np.random.Generator
+    walk: Walk,
+    scout: Walk,
+    schedules: tuple[Schedule, ...],
+    task: tuple[int, int] | None,
+    job: Job,
+    random: np.random.Generator,
 ) -> Any:
     """A task is the number of a schedule and how many runs to make along it, or None for the search."""
     if task is None:
-        return find_heaviest(walk, schedules[0], job, random)
+        return find_heaviest(scout, schedules[0], job, random)
     return forward_summary(walk, schedules[task[0]], task[1], job, random)

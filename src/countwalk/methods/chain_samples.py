@@ -12,6 +12,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from countwalk.errors import TargetNotReached
+from countwalk.methods.devices import is_on_gpu, place
 from countwalk.methods.method import Block, Declined, Method
 from countwalk.methods.rows import watched
 from countwalk.results.checks import Check
@@ -26,6 +27,7 @@ PILOT_TIME = 3.0  # the autocorrelation time, in draws, at which the pilot has l
 THINNING_TIMES = 1.4  # autocorrelation times of the slowest coordinate between draws; the ESS is then about 0.9 n
 TIME_LIMIT, RHAT_LIMIT = 4.0, 1.15  # for chains thinned as planned, many standard errors away even in the least round
 ROUND_CELLS, ROUND_WORK = 2**22, 10 * SECOND
+GPU_DRAWS_PER_CHAIN, GPU_ROUND_CELLS = 64, 2**24  # a card is quick only with many chains
 ROUND_SHARE = 1 / 16  # of max_time, since a deadline loses the round that it cuts
 MAX_THINNING, MAX_PILOT_WORK = 2**16, 2000 * SECOND
 
@@ -76,7 +78,8 @@ class ChainSamples(Method):
         thinning, drawn = ensemble.burn_in(), 0
         effective, rhats = np.zeros((2, len(self.problem.labels)))
         self.job.phase("sampling", math.ceil(n / ensemble.size) * ensemble.work(thinning))
-        round_work = min(ROUND_WORK, ROUND_SHARE * self.job.budget)
+        # With a checkpoint the work goes on in a later run, so a deadline has no say in the rounds.
+        round_work = min(ROUND_WORK, ROUND_SHARE * self.job.budget) if self.job.checkpoint is None else ROUND_WORK
         while drawn < n:
             most = min(ROUND_CELLS / ensemble.size / len(effective), round_work / ensemble.work(thinning))
             left = math.ceil((n - drawn) / ensemble.size)
@@ -105,9 +108,13 @@ class _Ensemble:
         least = max(MIN_BATCHES, math.ceil(MIN_CHAINS / chains.lanes))
         wanted = min(MAX_CHAINS, n // DRAWS_PER_CHAIN, ROUND_CELLS // (MIN_DRAWS * coordinates))
         batches = max(least, wanted // (MIN_BATCHES * chains.lanes) * MIN_BATCHES)
+        if job.device == "cuda":  # never by `auto`: the host's checks of the points would use up what the card saves
+            wanted = max(MIN_CHAINS, min(n // GPU_DRAWS_PER_CHAIN, GPU_ROUND_CELLS // (MIN_DRAWS * coordinates)))
+            if is_on_gpu(wide := place(chains, job, lambda walk: max(wanted / walk.lanes, walk.lanes / wanted))):
+                chains, batches = wide, math.ceil(MIN_CHAINS / wide.lanes)
         self.size = batches * chains.lanes
         self._chains, self._job, self._batch = chains, job, partial(_moved, chains)
-        self._states = [chains.start(job.random(), job) for _ in range(batches)]
+        self._states: list[np.ndarray | None] = [None] * batches
 
     def work(self, thinning: int) -> float:
         """Of one draw from every chain."""
@@ -156,9 +163,9 @@ class _Ensemble:
 
 
 def _moved(
-    chains: Chains, item: tuple[np.ndarray, int, int], job: Job, random: np.random.Generator
+    chains: Chains, item: tuple[np.ndarray | None, int, int], job: Job, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A batch's new state, and its draws."""
+    """A batch's new state, and its draws. A batch with no state yet starts here, where its device is."""
     state, count, thinning = item
-    state = lanes.copy(state) if isinstance(state, np.ndarray) else state
+    state = lanes.copy(np.asarray(chains.start(random, job)) if state is None else state)
     return state, chains.draw(state, count, thinning, random, job)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from countwalk.methods.anneal import Anneal
+from countwalk.methods.devices import scout
 from countwalk.methods.rejection import WEIGHT_DELTA, WEIGHT_GAP, Rejection
 from countwalk.methods.rows import Packed, pack, unpack, watched
 from countwalk.methods.runs import Schedule, advance, dwell
@@ -24,17 +25,24 @@ BURN_IN_LAGS = 3  # a correlation just too small to be seen at one lag is cubed
 
 def walked_samples(walk: Walk, n: int, tv: float, job: Job) -> Iterator[tuple[np.ndarray, tuple[Check, ...]]]:
     """Yield blocks of rows, n in all, with the checks that they rest on."""
-    found = forgetting_lag(walk, job)
+    narrow = scout(walk)
+    work = 2 * MOVES * FIRST_LAG * narrow.sweep_work
+    (found,) = job.share("forgetting", partial(_lag_and_scores, narrow), [None], work)
     if found is None:
         yield from _reweighted_samples(walk, n, tv, job)
         return
-    lag, checks = found
+    lag, checks = int(found[0]), _judged(*found[1:])
     firsts, work = range(0, n, walk.lanes), (max(lag, SEGMENTS) + BURN_IN_LAGS * lag) * walk.sweep_work
     job.phase("sampling", len(firsts) * work)
     counts = (min(walk.lanes, n - first) for first in firsts)
     for packed in job.share("walked samples", partial(_walked, walk, lag), counts, work):
         for rows in unpack(packed):
             yield rows, checks
+
+
+def _lag_and_scores(walk: Walk, _: None, job: Job, random: np.random.Generator) -> tuple[float, ...] | None:
+    found = forgetting_lag(walk, job)
+    return None if found is None else (found[0], *(check.statistic for check in found[1]))
 
 
 def _walked(walk: Walk, lag: int, count: int, job: Job, random: np.random.Generator) -> Packed:
@@ -44,13 +52,10 @@ def _walked(walk: Walk, lag: int, count: int, job: Job, random: np.random.Genera
 
 
 def forgetting_lag(walk: Walk, job: Job) -> tuple[int, tuple[Check, ...]] | None:
-    """The sweeps after which no memory can be seen, between annealed walks and walks from heavy states.
-
-    This stays on the caller's machine: it has only two states to move, and looks at both after every few sweeps.
-    """
+    """The sweeps after which no memory can be seen, between annealed walks and walks from heavy states."""
     job.phase("checking")
     lag, random = FIRST_LAG, job.random()
-    pair = [walk.heavy_states(random, job), _fresh_state(walk, walk.pilot_sweeps, job, random)]
+    pair = [walk.heavy_states(random, job), np.asarray(_fresh_state(walk, walk.pilot_sweeps, job, random))]
     while lag <= ALWAYS_LAG or (lag <= MAX_LAG and 2 * MOVES * lag * walk.sweep_work <= MAX_TEST_WORK):
         checks = _memory_checks(walk, pair, lag, job)
         if all(check.passed for check in checks):
@@ -71,14 +76,18 @@ def _memory_checks(walk: Walk, pair: list[np.ndarray], lag: int, job: Job) -> tu
         by_lane, by_site = ((ay + bx - ax - by) / 2 for ay, bx, ax, by in zip(*terms, strict=True))
         before, apart = apart, walk.distances(x, y)[1]
         memory.add(by_lane, by_site, before, apart)
-        checks = (
-            Check("memory", memory.overall(), Z_LIMIT, "the walks remember their starts"),
-            Check("memory of a site", memory.worst_site(), Z_LIMIT, "one site remembers its start"),
-            Check("memory of a walk", memory.worst_lane(), LANE_LIMIT, "one walk is trapped"),
-        )
+        checks = _judged(memory.overall(), memory.worst_site(), memory.worst_lane())
         if not all(check.passed for check in checks):
             break
     return checks
+
+
+def _judged(overall: float, worst_site: float, worst_lane: float) -> tuple[Check, ...]:
+    return (
+        Check("memory", overall, Z_LIMIT, "the walks remember their starts"),
+        Check("memory of a site", worst_site, Z_LIMIT, "one site remembers its start"),
+        Check("memory of a walk", worst_lane, LANE_LIMIT, "one walk is trapped"),
+    )
 
 
 def _fresh_state(walk: Walk, sweeps: int, job: Job, random: np.random.Generator) -> np.ndarray:

@@ -6,10 +6,12 @@ Each start is judged on its own, because in an average the light starts would hi
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from countwalk.methods.rows import watched
 from countwalk.methods.runs import Schedule, dwell, run_backward
 from countwalk.methods.walks import Walk
 from countwalk.runtime.job import Job
@@ -30,8 +32,9 @@ def find_heaviest(walk: Walk, schedule: Schedule, job: Job, random: np.random.Ge
     """
     starts = walk.heavy_states(random, job)
     dwell(walk, starts, math.ceil(SETTLING_SHARE * schedule.sweeps), job, random)
-    log_weights = run_backward(walk, schedule, walk.take(starts, np.arange(walk.lanes)), job, random)
-    suspects = walk.take(starts, np.argsort(-log_weights)[np.arange(walk.lanes) % SUSPECTS])
+    take = partial(watched, job, starts.size, walk.take, starts)
+    log_weights = run_backward(walk, schedule, take(np.arange(walk.lanes)), job, random)
+    suspects = take(np.argsort(-log_weights)[np.arange(walk.lanes) % SUSPECTS])
     log_weights = run_backward(walk, schedule, suspects, job, random)
     worst = max((log_weights[start::SUSPECTS] for start in range(SUSPECTS)), key=np.mean)
     return Heaviest(float(worst.mean()), float(worst.std(ddof=1) / math.sqrt(len(worst))))

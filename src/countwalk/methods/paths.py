@@ -7,20 +7,22 @@ from countwalk.methods.walks import Sized, Walk
 from countwalk.results.count import Path
 
 IN_LOGS = 3  # the first rows of the sums are logarithms
+MOST_LANES = 2048  # of a run; the sums over all of a GPU's would take longer than the run
 
 
 def path_sums(run: Run, schedule: Schedule) -> np.ndarray | None:
     """A few sums over the lanes, for each segment. A lane's say is the length of its schedule, as in the count."""
     if run.sizes is None:
         return None
-    logs, say = np.cumsum(run.steps, axis=0), float(schedule.sweeps)
+    logs, say = np.cumsum(run.steps[:, :MOST_LANES], axis=0), float(schedule.sweeps)
+    sizes = run.sizes[:, :MOST_LANES]
     top, says = logs.max(axis=1), np.full(len(logs), say * logs.shape[1])
     weights = say * np.exp(logs - top[:, None])
     with np.errstate(divide="ignore"):  # every size may be 0
-        moments = np.log([terms.sum(axis=1) for terms in (weights, weights * weights, weights * run.sizes)])
+        moments = np.log([terms.sum(axis=1) for terms in (weights, weights * weights, weights * sizes)])
     log_normal = logs.mean(axis=1) + logs.var(axis=1) / 2
     return np.vstack(
-        [moments + np.outer([1, 2, 1], top), says * run.sizes.var(axis=1), says * log_normal, says, say * says]
+        [moments + np.outer([1, 2, 1], top), says * sizes.var(axis=1), says * log_normal, says, say * says]
     )
 
 

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from countwalk.errors import TargetNotReached
+from countwalk.methods.devices import is_on_gpu, scout
 from countwalk.methods.estimate import Estimate, padded
 from countwalk.methods.method import batch_name
 from countwalk.methods.runs import Run, Schedule, run_forward
@@ -49,11 +50,16 @@ class Tuner:
 
     def __init__(self, walk: Walk, job: Job, ln_bounds: tuple[float, float] | None = None) -> None:
         self.walk, self.job, self.ln_bounds = walk, job, padded(*ln_bounds or walk.ln_bounds())
+        self.scout = scout(walk)  # for pilots and searches
         self.roughness = math.inf
         self._shares = np.full(SEGMENTS, 1 / SEGMENTS)
         self._pilot_sweeps = 0
         self._first_roughness = math.inf
         self._seen: list[tuple[Histogram, float]] = []  # forward weights, with a spread foreseen before them
+
+    def move(self, walk: Walk) -> None:
+        """Go on with the same walk on another device, or at another width."""
+        self.walk, self.scout = walk, scout(walk)
 
     def schedule(self, sweeps: int) -> Schedule:
         return Schedule.build(self.walk, self._shares, sweeps)
@@ -85,7 +91,8 @@ class Tuner:
             plan = planner(self.roughness, gap)
             if plan.sweeps > MAX_SWEEPS or plan.work > cap:
                 slow = "the walks mix slowly: " if self.roughness > LONGER * self._first_roughness else ""
-                cost = f" (about {plan.work / SECOND:,.0f} seconds of one core)" if plan.work < math.inf else ""
+                device = "a GPU" if is_on_gpu(self.walk) else "one core"
+                cost = f" (about {plan.work / SECOND:,.0f} seconds of {device})" if plan.work < math.inf else ""
                 raise TargetNotReached(
                     f"{slow}this eps is past the cap on work{cost}; try a larger eps, or max_time to get the best "
                     "interval in a time of your choice"
@@ -97,7 +104,7 @@ class Tuner:
             )
 
     def _pilot(self, sweeps: int) -> None:
-        walk, schedule = self.walk, self.schedule(sweeps)
+        walk, schedule = self.scout, self.schedule(sweeps)
         batches, work = -(-PILOT_LANES // walk.lanes), sweeps * walk.sweep_work
         self.job.phase("tuning", batches * work)
         runs = self.job.share(batch_name("pilot", walk.ln_start), partial(_steps, walk, schedule), range(batches), work)

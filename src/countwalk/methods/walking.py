@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from countwalk.errors import InputNote, TargetNotReached
-from countwalk.methods.anneal import Anneal, plan_anneal
+from countwalk.methods.anneal import MIN_WEIGHTS, Anneal, plan_anneal
+from countwalk.methods.devices import is_on_gpu, place, runs_work
 from countwalk.methods.estimate import Estimate
 from countwalk.methods.forgetting import walked_samples
 from countwalk.methods.method import Block, Method
@@ -28,6 +29,8 @@ Built = TypeVar("Built")
 AFFORDABLE_WORK, AFFORDABLE_MULTIPLE = 2 * SECOND, 8
 REQUESTED_WORK = 20 * SECOND  # when a proof is asked for, one batch may take this, or ten times what `auto` allows
 SANDWICH_BATCHES = 3  # about what a count draws when perfect samples are dear, the pilot included
+PROOF_PRICE = 2  # about what a sandwich costs over an empirical count, for the choice of a device
+GPU_CORES = 50  # about what a GPU is worth, for choosing its width when max_time is too short for eps
 CHECK_BATCHES = 8  # the checks of empirical samples cost about as much as this many batches
 
 # When max_time is too short for eps, a first pass aims at what a share of it affords, with a share of delta.
@@ -50,7 +53,7 @@ class Walking(Method):
     @cached_property
     def _walk(self) -> Walk:
         if isinstance(self.problem, Prepared):
-            return self.problem.prepare(self.job) or self.problem.walk()
+            return self.problem.prepare(self.job)
         return self._build(self.problem.walk)
 
     @cached_property
@@ -65,13 +68,13 @@ class Walking(Method):
         rounding = self._walk.precision * abs(self._tuner.ln_bounds[1] - self._walk.ln_start)
         return self._walk.ln_excess + rounding, rounding
 
-    def _sampler(self, empirical_work: float, batches: int) -> PerfectSampler | None:
+    def _sampler(self, walk: Walk, empirical_work: float, batches: int) -> PerfectSampler | None:
         """A perfect sampler, if so many batches from it are worth their price."""
         if self.request.method == "anneal":
             return None
         must_prove = self.request.proven or self.request.method == "sandwich"
         affordable = max(AFFORDABLE_WORK, AFFORDABLE_MULTIPLE * empirical_work) / batches
-        sampler = find_sampler(self._walk, max(REQUESTED_WORK, 10 * affordable) if must_prove else affordable, self.job)
+        sampler = find_sampler(walk, max(REQUESTED_WORK, 10 * affordable) if must_prove else affordable, self.job)
         if must_prove or sampler is not None:
             self.name = "sandwich"
         if must_prove and sampler is None:
@@ -99,8 +102,10 @@ class Walking(Method):
         if self._route is None:
             # With a checkpoint the work goes on in a later run, so a deadline has no say in it.
             first_work = FIRST_PASS_TIME * self.job.budget if self.job.checkpoint is None else math.inf
-            empirical_work = tuner.forecast(partial(plan_anneal, self._walk, delta), gap)
-            sampler = self._sampler(min(empirical_work, first_work / 4), SANDWICH_BATCHES)
+            if self.job.device != "cpu":
+                self._place(gap, first_work)
+            empirical_work = tuner.forecast(partial(plan_anneal, tuner.walk, delta), gap)
+            sampler = self._sampler(tuner.walk, min(empirical_work, first_work / 4), SANDWICH_BATCHES)
             route = partial(Anneal, tuner) if sampler is None else partial(Sandwich, tuner, sampler)
             self._route = route(delta)
             if (first_gap := tuner.affordable_gap(self._route.planner, gap, first_work)) > gap:
@@ -109,10 +114,20 @@ class Walking(Method):
         self._advise(self._route.planner, gap)
         return [(self._route, gap)]
 
+    def _place(self, gap: float, work: float) -> None:
+        """Choose a device for the first pilot by the least that a count costs, and again by what it foresees."""
+        tuner, job, delta = self._tuner, self.job, self.request.delta
+        tuner.move(place(self._walk, job, partial(runs_work, 3 * MIN_WEIGHTS, self._walk.pilot_sweeps)))
+        gap = tuner.affordable_gap(partial(plan_anneal, self._walk, delta), gap, GPU_CORES * work)
+        price = 1 if self.request.method == "anneal" else PROOF_PRICE
+        tuner.move(place(self._walk, job, lambda walk: price * tuner.forecast(partial(plan_anneal, walk, delta), gap)))
+
     def _advise(self, planner: Planner, gap: float) -> None:
         """Say before a long wait what a short one would give. On a huge problem that is still close, in ln."""
         tuner, job, work = self._tuner, self.job, self._tuner.forecast(planner, gap)
         if not LONG_WAIT < work <= tuner.cap(planner, gap) or job.budget < math.inf or job.checkpoint or job.remote:
+            return
+        if is_on_gpu(tuner.walk):  # its speed is too uncertain to quote
             return
         quick = min(tuner.affordable_gap(planner, gap, SHORT_WAIT), MAX_FLOAT_LN - 1)
         if (quick_work := tuner.forecast(planner, quick)) < work / 2:
@@ -135,24 +150,33 @@ class Walking(Method):
         return replace(estimate, low=estimate.low - self._grid_error[0], high=estimate.high + self._grid_error[1])
 
     def blocks(self, n: int) -> Iterator[Block]:
-        walk, batches = self._walk, -(-n // self._walk.lanes)
-        sampler = self._sampler((batches + CHECK_BATCHES) * 2 * walk.pilot_sweeps * walk.sweep_work, batches + 1)
-        if sampler is not None:
-            return self._perfect_blocks(sampler, n)
+        walk = self._sampling_walk(n, 2 * self._walk.pilot_sweeps)
+        batches = -(-n // walk.lanes)
+        work = (batches + CHECK_BATCHES) * 2 * walk.pilot_sweeps * walk.sweep_work
+        if (sampler := self._sampler(walk, work, batches + 1)) is not None:
+            return self._perfect_blocks(walk, sampler, n)
         walked = walked_samples(walk, n, self.request.tv, self.job)
         return (Block(rows, "empirical", checks) for rows, checks in walked)
 
     def quick_blocks(self, n: int, work: float) -> Iterator[Block] | None:
         """Perfect samples, if all n cost at most about `work`."""
         try:
-            sampler = find_sampler(self._walk, work / (n / self._walk.lanes + 2), self.job)
+            walk = self._sampling_walk(n, 2 * self._walk.pilot_sweeps)
+            sampler = find_sampler(walk, work / (n / walk.lanes + 2), self.job)
         except TargetNotReached:  # there is no walk
             return None
         self.name = "sandwich"
-        return None if sampler is None else self._perfect_blocks(sampler, n)
+        return None if sampler is None else self._perfect_blocks(walk, sampler, n)
 
-    def _perfect_blocks(self, sampler: PerfectSampler, n: int) -> Iterator[Block]:
-        walk, job, firsts = self._walk, self.job, range(0, n, self._walk.lanes)
+    def _sampling_walk(self, n: int, sweeps: float) -> Walk:
+        return place(self._walk, self.job, partial(runs_work, n, sweeps))
+
+    def _perfect_blocks(self, walk: Walk, sampler: PerfectSampler, n: int) -> Iterator[Block]:
+        # Samples that turn out dear may repay a GPU after all. The order of its sweeps needs a pilot of its own.
+        if not is_on_gpu(walk) and is_on_gpu(wide := self._sampling_walk(n, sampler.work / walk.sweep_work)):
+            found = find_sampler(wide, n / walk.lanes * sampler.work / -(-n // wide.lanes), self.job)
+            walk, sampler = (walk, sampler) if found is None else (wide, found)
+        job, firsts = self.job, range(0, n, walk.lanes)
         job.phase("sampling", len(firsts) * sampler.work)
         for packed in job.share("perfect samples", partial(_perfect_rows, walk, sampler, n), firsts, sampler.work):
             for rows in unpack(packed):

@@ -6,7 +6,7 @@ nothing that changes: threads share it. Work is in the units of `runtime.job`.
 """
 
 from collections.abc import Iterator
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -110,6 +110,24 @@ class Coupling(Protocol):
 class Coupled(Protocol):
     def couplings(self) -> Iterator[Coupling]:
         """The walk's couplings, cheapest first. The first whose bounds meet is used."""
+
+
+@runtime_checkable
+class Portable(Protocol):
+    """A walk whose kernels any team of `runtime.teams` can run. A state that it makes may then live on a GPU.
+
+    It takes such states and NumPy arrays alike, and `np.asarray` turns the first kind into the second.
+    """
+
+    team: Any
+    footprint: int  # the bytes that a batch needs at the CPU's width
+
+    def placed(self, team: Any) -> Self:
+        """The same path, with `team.copies` times the CPU's lanes. A sweep may visit the sites in another order."""
+
+    @classmethod
+    def specimen(cls) -> Self:
+        """A tiny walk that uses every kernel, on which to test a device."""
 
 
 @runtime_checkable

@@ -2,15 +2,19 @@
 
 import hashlib
 import logging
+import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -38,8 +42,17 @@ def kernel(function: Function) -> Function:
         digest.update(path.read_bytes())
     function.__qualname__ = f"{function.__name__}_{digest.hexdigest()[:12]}"
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
-    dispatcher._cache = _QuickCache(function)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        dispatcher._cache = _QuickCache(function)
+    dispatcher.__reduce_ex__ = partial(_reduced, dispatcher)
     return dispatcher
+
+
+def _reduced(dispatcher: Any, protocol: int) -> Any:
+    """Pickle by name if the kernel's module has one for it. Numba pickles by value, and the copy would compile anew."""
+    module = dispatcher.py_func.__module__
+    names = [name for name, value in vars(sys.modules[module]).items() if value is dispatcher]
+    return (resolve_name, (f"{module}:{names[0]}",)) if names and module != "__main__" else dispatcher.__reduce__()
 
 
 class _QuickCache(FunctionCache):
@@ -78,11 +91,11 @@ class _Announcer(event.Listener):
         self._first = threading.Lock()
 
     def on_start(self, started: Any) -> None:
-        ours = started.data["dispatcher"].py_func.__module__.startswith("countwalk.")
-        if ours and self._first.acquire(blocking=False):
-            logging.getLogger("countwalk").warning(
-                "countwalk: compiling kernels for this machine; they are then cached"
-            )
+        dispatcher = started.data["dispatcher"]
+        if dispatcher.py_func.__module__.startswith("countwalk.") and self._first.acquire(blocking=False):
+            cached = not isinstance(dispatcher._cache, NullCache)
+            then = "they are then cached" if cached else "with no writable cache each run does, so set NUMBA_CACHE_DIR"
+            logging.getLogger("countwalk").warning("countwalk: compiling kernels for this machine; %s", then)
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 VECTOR_BYTES = 64  # the widest registers and the cache line; narrower processors split a vector themselves
-WORDS = VECTOR_BYTES // 8
+WORD_BYTES = 8
+WORDS = VECTOR_BYTES // WORD_BYTES
 BIT_LANES = 8 * VECTOR_BYTES  # walks in one vector when a site takes one bit
 
 
@@ -33,6 +34,6 @@ def unpack(words: np.ndarray) -> np.ndarray:
     return np.unpackbits(np.ascontiguousarray(words).view(np.uint8), axis=-1, bitorder="little")
 
 
-def stream_seeds(random: np.random.Generator) -> np.ndarray:
-    """The state of one vector of xoshiro generators, for `streams.open_stream`."""
-    return random.bit_generator.random_raw(4 * WORDS)
+def stream_seeds(random: np.random.Generator, vectors: int = 1) -> np.ndarray:
+    """The state of so many vectors of xoshiro generators, for `streams.open_stream`."""
+    return random.bit_generator.random_raw(4 * WORDS * vectors)

@@ -9,6 +9,7 @@ import numpy as np
 from numba import float32, uint32, uint64
 
 from countwalk.runtime.compiler import helper
+from countwalk.runtime.teams import member
 from countwalk.runtime.vectors import any_set, load, spread, view
 
 # Testing whether every lane's coin has landed costs a mispredicted branch. After this many digits it nearly always has.
@@ -17,8 +18,9 @@ UNTESTED_DIGITS = 12
 
 @helper
 def open_stream(seeds: np.ndarray) -> Any:
-    """The stream of `lanes.stream_seeds`."""
-    return load(seeds, 0), load(seeds, 1), load(seeds, 2), load(seeds, 3)
+    """This member's stream of `lanes.stream_seeds`."""
+    first = 4 * member()
+    return load(seeds, first), load(seeds, first + 1), load(seeds, first + 2), load(seeds, first + 3)
 
 
 @helper

@@ -34,7 +34,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.element).get_value_type(), vector.count))
 
 
-def _spread(context: Any, builder: Any, value: Any, given: Any, vector: Vector) -> Any:
+def broadcast(context: Any, builder: Any, value: Any, given: Any, vector: Vector) -> Any:
     """A vector as it is, or a scalar converted to the vector's element and put in every lane."""
     if isinstance(given, Vector):
         return value
@@ -81,11 +81,20 @@ def join(typing: Any, first: Any, second: Any) -> Any:
     return joined(first, second), lambda context, builder, _, values: builder.shuffle_vector(*values, lanes)
 
 
+def _converted(vector: Vector, element: Any) -> Any:
+    floats = Vector(element, vector.count)
+    return floats(vector), lambda context, builder, _, values: builder.uitofp(values[0], context.get_value_type(floats))
+
+
 @intrinsic
 def to_float32(typing: Any, vector: Any) -> Any:
     """The nearest floats to unsigned integers."""
-    floats = Vector(types.float32, vector.count)
-    return floats(vector), lambda context, builder, _, values: builder.uitofp(values[0], context.get_value_type(floats))
+    return _converted(vector, types.float32)
+
+
+@intrinsic
+def to_float64(typing: Any, vector: Any) -> Any:
+    return _converted(vector, types.float64)
 
 
 @intrinsic
@@ -122,13 +131,13 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
 def spread(typing: Any, scalar: Any) -> Any:
     """The scalar in every lane."""
     vector = Vector(scalar)
-    return vector(scalar), lambda context, builder, _, values: _spread(context, builder, values[0], scalar, vector)
+    return vector(scalar), lambda context, builder, _, values: broadcast(context, builder, values[0], scalar, vector)
 
 
 @intrinsic
 def view(typing: Any, vector: Any, element: Any) -> Any:
     """The same bytes as a vector of another element, such as `numba.float32`."""
-    viewed = Vector(element.instance_type)
+    viewed = Vector(element.instance_type, vector.count * vector.element.bitwidth // element.instance_type.bitwidth)
     return viewed(vector, element), lambda context, builder, _, values: builder.bitcast(
         values[0], context.get_value_type(viewed)
     )
@@ -163,13 +172,22 @@ def where(typing: Any, truths: Any, first: Any, second: Any) -> Any:
     return first(truths, first, second), lambda context, builder, _, values: builder.select(*values)
 
 
-@intrinsic
-def floor(typing: Any, vector: Any) -> Any:
+def _on_floats(name: str, vector: Vector) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind, name = arguments[0].type, f"llvm.floor.v{vector.count}f{vector.element.bitwidth}"
-        return builder.call(get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name), arguments)
+        kind, full_name = arguments[0].type, f"llvm.{name}.v{vector.count}f{vector.element.bitwidth}"
+        return builder.call(get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), full_name), arguments)
 
     return (vector(vector), emit) if isinstance(vector.element, types.Float) else None
+
+
+@intrinsic
+def floor(typing: Any, vector: Any) -> Any:
+    return _on_floats("floor", vector)
+
+
+@intrinsic
+def sqrt(typing: Any, vector: Any) -> Any:
+    return _on_floats("sqrt", vector)
 
 
 def _define(function: Any, on_integers: Any, on_floats: Any, compares: bool = False) -> None:
@@ -192,7 +210,7 @@ def _define(function: Any, on_integers: Any, on_floats: Any, compares: bool = Fa
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector, defined = instruction(*signature.args)
         operands = zip(arguments, signature.args, strict=True)
-        return defined(builder, *(_spread(context, builder, *operand, vector) for operand in operands))
+        return defined(builder, *(broadcast(context, builder, *operand, vector) for operand in operands))
 
     @infer_global(function)
     class _Rule(AbstractTemplate):

@@ -252,7 +252,7 @@ def test_closing_sweeps_keep_the_uniform_distribution_within_cells(random):
     states = [x for x in product(range(4), repeat=4) if all(x[u] <= x[v] for u, v in TinyGrid.covers)]
     for _ in range(300):
         bounds = lanes.copy(random.choice(np.array(states, np.uint32), (2, LANES)).transpose(2, 0, 1))
-        kernels.couple(walk._diagram, 2, 3, bounds, lanes.stream_seeds(random))
+        kernels.couple(walk._tables, len(bounds), 2, 3, bounds, lanes.stream_seeds(random))
         seen.update(map(tuple, bounds[:, 1].T.tolist()))
     assert seen.keys() <= set(states)
     assert fit([seen[x] for x in states], np.full(len(states), 1 / len(states))) > FALSE_ALARM
@@ -282,4 +282,4 @@ def test_perfect_samples_are_uniform(dag):
 
 @pytest.mark.parametrize("dag", [N, KITE, zigzag(6)[0], young(4, 3, 1)[0]], ids=str)
 def test_stopping_at_the_first_meeting_going_forward_is_not_uniform(dag):
-    assert uniformity(dag, sampled(dag, first_meeting, 500)) < FALSE_ALARM
+    assert uniformity(dag, sampled(dag, first_meeting, 2000)) < FALSE_ALARM

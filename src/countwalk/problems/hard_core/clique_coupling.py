@@ -15,9 +15,10 @@ import numpy as np
 from numba import uint64
 
 from countwalk.problems.hard_core import tally
-from countwalk.runtime import lanes
+from countwalk.runtime import teams
 from countwalk.runtime.compiler import helper, kernel
 from countwalk.runtime.job import Job
+from countwalk.runtime.stages import Stages, coloured
 from countwalk.runtime.streams import coins, fair_bits, open_stream
 from countwalk.runtime.vectors import any_set, load, spread, store
 
@@ -132,28 +133,33 @@ def _fill(cover: Cover, bounds: np.ndarray, sites: int, members: np.ndarray, scr
 
 
 @kernel
-def _resample(cover: Cover, bounds: np.ndarray, first: int, stop: int, scratch: np.ndarray, seeds: np.ndarray) -> None:
-    """Resample cliques `first` to `stop`, counting round and round."""
-    stream, sites = open_stream(seeds), len(cover.home_start) - 1
+def _resample(
+    cover: Cover, stages: Any, bounds: np.ndarray, first: int, stop: int, scratches: np.ndarray, seeds: np.ndarray
+) -> None:
+    """Resample the cliques of stages `first` to `stop`, counting round and round."""
+    stream, sites, scratch = open_stream(seeds), len(cover.home_start) - 1, scratches[teams.member()]
     for turn in range(first, stop):
-        clique = turn % len(cover.digits)
-        members = cover.members[cover.start[clique] : cover.start[clique + 1]]
-        # How far the list is read depends on the bounds. It has a stream of its own, so that later lists do not.
-        a, stream = fair_bits(stream)
-        b, stream = fair_bits(stream)
-        c, stream = fair_bits(stream)
-        d, stream = fair_bits(stream)
-        if len(members):
-            _empty(cover, bounds, sites, members, scratch)
-            all_took = _choose(cover, clique, len(members), scratch, (a, b, c, d))
-            _fill(cover, bounds, sites, members, scratch)
-            store(bounds, sites + clique, all_took)
+        stage = turn % teams.stage_count(stages)
+        for place in teams.own_places(stages, stage):
+            clique: Any = np.int64(teams.site_at(stages, stage, place))
+            members = cover.members[cover.start[clique] : cover.start[clique + 1]]
+            # How far the list is read depends on the bounds. It has a stream of its own, so that later lists do not.
+            a, stream = fair_bits(stream)
+            b, stream = fair_bits(stream)
+            c, stream = fair_bits(stream)
+            d, stream = fair_bits(stream)
+            if len(members):
+                _empty(cover, bounds, sites, members, scratch)
+                all_took = _choose(cover, clique, len(members), scratch, (a, b, c, d))
+                _fill(cover, bounds, sites, members, scratch)
+                store(bounds, sites + clique, all_took)
+        teams.barrier()
 
 
 @kernel
 def _doubts(cover: Cover, bounds: np.ndarray, doubts: np.ndarray) -> None:
     """A clique is settled if it is surely taken and one site is possible, or if none is."""
-    for clique in range(len(doubts)):
+    for clique in range(teams.member(), len(doubts), teams.members()):
         once, twice = spread(uint64(0)), spread(uint64(0))
         for entry in range(cover.start[clique], cover.start[clique + 1]):
             possible = load(bounds, cover.members[entry])
@@ -165,7 +171,13 @@ class CliqueCoupling:
     """Implements `methods.walks.Coupling`. The first `state_rows` rows of met bounds are the walk's state."""
 
     def __init__(
-        self, cliques: np.ndarray, sites: np.ndarray, count: int, fugacity: np.ndarray, state_rows: int
+        self,
+        cliques: np.ndarray,
+        sites: np.ndarray,
+        count: int,
+        fugacity: np.ndarray,
+        state_rows: int,
+        team: teams.Team = teams.CPU,
     ) -> None:
         """Site `sites[i]` is in clique `cliques[i]`, of `count`. Sites of fugacity 0 are left out."""
         cliques, sites = cliques[fugacity[sites] > 0], sites[fugacity[sites] > 0]
@@ -183,28 +195,41 @@ class CliqueCoupling:
             void_member,
             _void(1 / top / np.maximum(2**digits - sizes, 1 / top)),
         )
-        self._held, self._state_rows, self._largest = memberships > 0, state_rows, int(sizes.max(initial=1))
+        self._held, self._state_rows = memberships > 0, state_rows
+        self._scratch_rows = SCRATCH_ROWS * int(sizes.max(initial=1))
+        self._team = team.staged(count, self._stages, self._scratch_rows)
+        self._tables = self._team.keep(self._cover)
         proposals = LAST_LANE * 2**digits * top * (sizes > 0)
         proposal_work = 2 * digits + 2 * sizes + 12 + 25 * np.bincount(cliques[by_clique], void_member > 0, count)
-        self.coupled_work = float(proposals @ proposal_work + 1.5 * memberships[sites] @ sizes[cliques] + 1000)
+        work = float(proposals @ proposal_work + 1.5 * memberships[sites] @ sizes[cliques] + 1000)
+        self.coupled_work = self._team.work(work)
+
+    def _stages(self) -> Stages:
+        """A move touches only its members' homes, and their members. So two clash only if they share a home."""
+        cover = self._cover
+        counts = np.diff(cover.home_start)[cover.members]
+        ends = np.r_[0, np.cumsum(counts)]
+        entries = np.arange(ends[-1]) + (cover.home_start[cover.members] - ends[:-1]).repeat(counts)
+        homes = ends[cover.start], cover.homes[entries]
+        return coloured(homes, homes, len(cover.digits))
 
     def enclose(self) -> np.ndarray:
-        bounds = lanes.zeros((len(self._held) + len(self._cover.digits), lanes.WORDS), np.uint64)
-        bounds[: len(self._held)][self._held] = ~np.uint64(0)
-        return bounds
+        rows = np.r_[self._held, np.zeros(len(self._cover.digits), bool)]
+        return self._team.filled(rows, ~np.uint64(0), self._team.words)
 
     def couple(self, bounds: np.ndarray, sweeps: int, random: np.random.Generator, job: Job) -> None:
-        cliques, scratch = len(self._cover.digits), lanes.zeros((SCRATCH_ROWS * self._largest, lanes.WORDS), np.uint64)
-        for first, stop in job.slices(sweeps * cliques, self.coupled_work / max(1, cliques)):
-            _resample(self._cover, bounds, first, stop, scratch, lanes.stream_seeds(random))
+        team = self._team
+        scratches = team.zeros((team.size, self._scratch_rows, team.words), np.uint64)
+        for first, stop in job.slices(sweeps * team.stage_count, self.coupled_work / max(1, team.stage_count)):
+            team.run(_resample, self._tables, team.stages, bounds, first, stop, scratches, team.seeds(random))
 
     def gaps(self, bounds: np.ndarray) -> np.ndarray:
-        doubts = lanes.zeros((len(self._cover.digits), lanes.WORDS), np.uint64)
-        _doubts(self._cover, bounds, doubts)
-        return tally.count_by_lane(doubts)
+        doubts = self._team.zeros((len(self._cover.digits), self._team.words), np.uint64)
+        self._team.run(_doubts, self._tables, bounds, doubts)
+        return tally.count_by_lane(doubts, self._team)
 
     def meeting(self, bounds: np.ndarray) -> np.ndarray:
-        return bounds[: self._state_rows]
+        return self._team.pick(bounds, np.arange(self._state_rows))
 
 
 def _void(kept: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The walk on matchings: a site is an edge. A state has a row per edge, then one per vertex, set if it is covered."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from countwalk.problems.hard_core import moves
 from countwalk.problems.hard_core.clique_coupling import CliqueCoupling
 from countwalk.problems.hard_core.walk import HardCoreWalk
 from countwalk.runtime.compiler import helper
+from countwalk.runtime.stages import Stages, coloured
 from countwalk.runtime.vectors import load, prefetch, store
 
 
@@ -39,8 +40,19 @@ class EdgeWalk(HardCoreWalk):
 
     def __init__(self, graph: Graph, fugacity: np.ndarray) -> None:
         self._graph, edges = graph, len(graph.edges)
-        super().__init__(fugacity, graph.degrees[graph.edges].sum(axis=1) - 2, edges + len(graph), reads=6 * edges)
-        self.links = np.ascontiguousarray(graph.edges + edges, np.uint32)
+        ends, conflicts = (
+            np.ascontiguousarray(graph.edges + edges, np.uint32),
+            graph.degrees[graph.edges].sum(axis=1) - 2,
+        )
+        super().__init__(ends, fugacity, conflicts, edges + len(graph), reads=6 * edges)
+
+    @classmethod
+    def specimen(cls) -> Self:
+        return cls(Graph(range(4), np.array([[0, 1], [0, 2], [1, 2], [2, 3]], np.int32)), np.linspace(0.3, 1.5, 4))
+
+    def colour_classes(self) -> Stages:
+        ends = 2 * np.arange(self.sites + 1), self._graph.edges.ravel()
+        return coloured(ends, ends, len(self._graph))
 
     def greedy_orders(self) -> Iterator[np.ndarray]:
         """None is needed: matchings have no phase transition (Heilmann and Lieb)."""
@@ -54,4 +66,4 @@ class EdgeWalk(HardCoreWalk):
     def couplings(self) -> Iterator[Coupling]:
         """The edges at a vertex are a clique, whose row in met bounds says that the vertex is covered."""
         ends, edges, vertices = self._graph.edges.ravel(), np.arange(self.sites).repeat(2), len(self._graph)
-        yield CliqueCoupling(ends, edges, vertices, self.walked_fugacity(), self.sites + vertices)
+        yield CliqueCoupling(ends, edges, vertices, self.walked_fugacity(), self.sites + vertices, self.team)

@@ -9,19 +9,23 @@ from typing import Any
 import numpy as np
 from numba import uint64
 
-from countwalk.runtime import lanes
 from countwalk.runtime.compiler import helper, kernel
-from countwalk.runtime.vectors import any_set, load, mask, spread, store, where
+from countwalk.runtime.teams import CPU, Team, member, members
+from countwalk.runtime.vectors import any_set, load, spread, store, to_float64
 
 LOW_PLANES = 4
 PLANES = 32  # sites have 32-bit indices
 CARRY_EVERY = 2**LOW_PLANES
+BITS = 64
 
 
-def new_planes() -> tuple[np.ndarray, np.ndarray]:
-    """Zeroed planes, as words and as the same memory in bytes."""
-    planes = lanes.zeros((PLANES * lanes.WORDS,), np.uint64)
-    return planes, planes.view(np.uint8)
+def new_ledger(team: Team) -> tuple[np.ndarray, np.ndarray]:
+    """Each member's planes, and its totals: those of the lanes at each bit of a word make one vector."""
+    return team.scratch((team.size, PLANES, team.words), np.uint64), team.scratch((team.size, BITS, team.words), float)
+
+
+def by_lane(team: Team, ledger: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+    return team.total(ledger[1]).T.ravel()
 
 
 @helper
@@ -31,7 +35,7 @@ def new_tally() -> Any:
 
 
 @helper
-def add(tally: Any, bits: Any, number: int, planes: Any) -> Any:
+def add(tally: Any, bits: Any, number: int, ledger: Any) -> Any:
     """The tally after its addition number `number`, from 0."""
     ones, twos, fours, eights, carry = tally
     ones, bits = ones ^ bits, ones & bits
@@ -39,52 +43,63 @@ def add(tally: Any, bits: Any, number: int, planes: Any) -> Any:
     fours, bits = fours ^ bits, fours & bits
     eights, carry = eights ^ bits, carry | (eights & bits)
     if number % CARRY_EVERY == CARRY_EVERY - 1:
-        _carry_on(carry, planes[0])
+        _carry_on(carry, ledger[0])
         carry = spread(uint64(0))
     return ones, twos, fours, eights, carry
 
 
 @helper
-def _carry_on(carry: Any, words: np.ndarray) -> None:
-    plane = LOW_PLANES
+def _carry_on(carry: Any, planes: np.ndarray) -> None:
+    plane = PLANES * member() + LOW_PLANES
     while any_set(carry):
-        held = load(words, plane)
-        store(words, plane, held ^ carry)
+        held = load(planes, plane)
+        store(planes, plane, held ^ carry)
         carry &= held
         plane += 1
 
 
 @helper
-def cash(tally: Any, most: int, planes: Any, amount: float, totals: np.ndarray) -> None:
+def cash(tally: Any, most: int, amount: float, ledger: Any) -> None:
     """Add `amount` times each lane's count, which is at most `most`, to its total, and zero the planes."""
-    words, octets = planes
-    for plane in range(LOW_PLANES):
-        store(words, plane, tally[plane])
-    _carry_on(tally[LOW_PLANES], words)
-    plane = 0
-    while most >> plane:
-        add_where(octets, plane, amount * (1 << plane), totals)
-        store(words, plane, spread(uint64(0)))
-        plane += 1
+    ones, twos, fours, eights, carry = tally
+    planes, first, used = ledger[0], PLANES * member(), LOW_PLANES
+    _carry_on(carry, planes)
+    while most >> used:
+        used += 1
+    for bit in range(BITS):
+        count = ones >> bit & 1 | (twos >> bit & 1) << 1 | (fours >> bit & 1) << 2 | (eights >> bit & 1) << 3
+        for plane in range(LOW_PLANES, used):
+            count |= (load(planes, first + plane) >> bit & 1) << plane
+        _credit(count, bit, amount, ledger[1])
+    for plane in range(LOW_PLANES, used):
+        store(planes, first + plane, spread(uint64(0)))
 
 
 @helper
-def add_where(octets: np.ndarray, plane: int, amount: float, totals: np.ndarray) -> None:
-    """Add `amount` to the total of each lane whose bit is set in a plane."""
-    for octet in range(uint64(lanes.VECTOR_BYTES)):
-        total = load(totals, octet)
-        store(totals, octet, where(mask(octets[uint64(plane * lanes.VECTOR_BYTES) + octet]), total + amount, total))
+def add_where(bits: Any, amount: float, ledger: Any) -> None:
+    """Add `amount` to the total of each lane whose bit is set."""
+    for bit in range(BITS):
+        _credit(bits >> bit & 1, bit, amount, ledger[1])
+
+
+@helper
+def _credit(count: Any, bit: int, amount: float, totals: np.ndarray) -> None:
+    row = BITS * member() + bit
+    store(totals, row, load(totals, row) + to_float64(count) * amount)
 
 
 @kernel
-def _count(vectors: np.ndarray, planes: Any, totals: np.ndarray) -> None:
-    tally = new_tally()
-    for row in range(len(vectors)):
-        tally = add(tally, load(vectors, row), row, planes)
-    cash(tally, len(vectors), planes, 1.0, totals)
+def _count(vectors: np.ndarray, rows: int, paired: bool, ledger: Any) -> None:
+    tally, added = new_tally(), 0
+    for row in range(member(), rows, members()):
+        bits = load(vectors, 2 * row) ^ load(vectors, 2 * row + 1) if paired else load(vectors, row)
+        tally = add(tally, bits, added, ledger)
+        added += 1
+    cash(tally, added, 1.0, ledger)
 
 
-def count_by_lane(vectors: np.ndarray) -> np.ndarray:
-    totals = np.zeros(lanes.BIT_LANES)
-    _count(vectors, new_planes(), totals)
-    return totals
+def count_by_lane(vectors: np.ndarray, team: Team = CPU, rows: int | None = None) -> np.ndarray:
+    """Over the first `rows`, or all. If each row is a pair of vectors, it counts where the two differ."""
+    ledger = new_ledger(team)
+    team.run(_count, vectors, len(vectors) if rows is None else rows, vectors.ndim == 3, ledger)
+    return by_lane(team, ledger)

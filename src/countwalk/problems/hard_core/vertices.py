@@ -1,7 +1,7 @@
 """The walk on independent sets: a site is a vertex, and its neighbours block it."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numba import uint64
@@ -13,6 +13,7 @@ from countwalk.problems.hard_core.clique_coupling import CliqueCoupling
 from countwalk.problems.hard_core.site_coupling import SiteCoupling
 from countwalk.problems.hard_core.walk import HardCoreWalk
 from countwalk.runtime.compiler import helper
+from countwalk.runtime.stages import Stages, coloured
 from countwalk.runtime.vectors import load, prefetch, spread, store
 
 MAX_HOMES = 6  # cliques to a vertex, on average
@@ -45,8 +46,18 @@ class VertexWalk(HardCoreWalk):
     _fill = staticmethod(moves.fill_kernel(_vacate, _occupy))
 
     def __init__(self, graph: Graph, fugacity: np.ndarray) -> None:
-        super().__init__(fugacity, graph.degrees, len(graph), reads=2 * len(graph.edges))
-        self.links = graph.adjacency
+        super().__init__(graph.adjacency, fugacity, graph.degrees, len(graph), reads=2 * len(graph.edges))
+
+    @classmethod
+    def specimen(cls) -> Self:
+        """Two triangles with a common vertex, so that there is a coupling of cliques too."""
+        return cls(
+            Graph(range(5), np.array([[0, 1], [0, 2], [1, 2], [2, 3], [2, 4], [3, 4]], np.int32)),
+            np.linspace(0.3, 1.5, 5),
+        )
+
+    def colour_classes(self) -> Stages:
+        return coloured(self.links, (np.arange(self.sites + 1), np.arange(self.sites)), self.sites)
 
     def greedy_orders(self) -> Iterator[np.ndarray]:
         """Even depths first, then odd depths first: the two crystals of a graph that is nearly bipartite."""
@@ -59,10 +70,12 @@ class VertexWalk(HardCoreWalk):
         return searches.clique_partition(self.links)
 
     def couplings(self) -> Iterator[Coupling]:
-        yield SiteCoupling(self.links, self.caps, self.sweep_work)
+        yield SiteCoupling(self.tables, self.team, self.sites, self.sweep_work)
         # Cliques help only where a few of them hold each vertex's edges. Finding them costs about the squared degrees.
         arcs, degrees = len(self.links[1]), self.conflicts.astype(float)
-        if degrees @ degrees <= MAX_COVER_SWEEPS * self.sweep_work:
+        if degrees @ degrees <= MAX_COVER_SWEEPS * self.cpu_work:
             cover = searches.clique_cover(self.links, min(MAX_HOMES * self.sites, 3 * arcs // 4 + self.sites // 8))
             if cover is not None:
-                yield CliqueCoupling(*cover, cover[0].max(initial=-1) + 1, self.walked_fugacity(), self.sites)
+                yield CliqueCoupling(
+                    *cover, cover[0].max(initial=-1) + 1, self.walked_fugacity(), self.sites, self.team
+                )

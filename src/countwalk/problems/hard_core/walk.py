@@ -1,9 +1,11 @@
 """The heat-bath walk of a hard-core model, along the path of rising fugacity. Row s of a state is site s."""
 
+import copy
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from countwalk.methods.walks import SEGMENTS
 from countwalk.problems.hard_core import tally
 from countwalk.runtime import lanes
 from countwalk.runtime.job import Job
+from countwalk.runtime.stages import Stages
+from countwalk.runtime.teams import CPU, Team
 
 # A level stands for fugacity f with an error of (1 + f) 2^-64 in ln(1 + f), which up to here is below 1e-10 a site.
 MAX_WALKED_FUGACITY = 1e9
@@ -19,22 +23,21 @@ SITE_WORK, LINK_WORK = 16, 0.5  # the cost of a site's coin and tally, and of re
 GREEDY_PASSES = 6  # a site is offered with chance 1/32, 1/16, ..., 1, which mimics a random order in every lane
 DENSE_CONFLICTS = 8  # a mean number of conflicts above this is dense
 BLOCK_ROWS = 4096  # rows unpacked at a time, to stay in the cache
+SEARCHED_SITES = 2**16  # with more, a search hardly raises the lower bound of the promising order
 
 
 class HardCoreWalk(ABC):
-    """Implements `methods.walks.Walk`. All sites share one rising fugacity, and each stops at its own."""
+    """Implements `Walk` and `Portable` of `methods.walks`. Sites share one rising fugacity; each stops at its own."""
 
-    lanes = lanes.BIT_LANES
     ln_start = 0.0  # only the empty set has any weight at fugacity 0
     can_die = False
     pilot_sweeps = 2 * SEGMENTS
 
-    links: Any  # what the kernels need to know of the graph
     _sweep: Callable[..., None]
     _fill: Callable[..., None]
 
-    def __init__(self, fugacity: np.ndarray, conflicts: np.ndarray, state_rows: int, reads: int) -> None:
-        """`conflicts` is the number of sites that each site blocks, and a sweep reads `reads` rows."""
+    def __init__(self, links: Any, fugacity: np.ndarray, conflicts: np.ndarray, state_rows: int, reads: int) -> None:
+        """`links` is the graph for the kernels. Each site blocks `conflicts` others; a sweep reads `reads` rows."""
         self._top = float(fugacity.max(initial=0))
         if self._top > MAX_WALKED_FUGACITY:
             raise TargetNotReached(
@@ -42,10 +45,30 @@ class HardCoreWalk(ABC):
             )
         self.fugacity, self.conflicts, self.sites, self._state_rows = fugacity, conflicts, len(fugacity), state_rows
         self.caps = _as_levels(fugacity)
-        self.sweep_work = SITE_WORK * (self.sites + 20) + LINK_WORK * reads
+        self.links, self.cpu_work = links, SITE_WORK * (self.sites + 20) + LINK_WORK * reads
+        self.footprint = 4 * state_rows * lanes.VECTOR_BYTES  # bounds, their doubts, and a state
+        self._join(CPU)
+
+    def _join(self, team: Team) -> None:
+        self.team = team.staged(self.sites, lambda: self._stages)
+        self.tables, self.lanes = self.team.keep((self.links, self.caps)), team.copies * lanes.BIT_LANES
+        self.sweep_work, count = self.team.work(self.cpu_work), self.team.stage_count
         self._strides: np.ndarray | None = None
-        if self.sites and conflicts.mean() > DENSE_CONFLICTS:
-            self._strides = np.flatnonzero(np.gcd(np.arange(self.sites), self.sites) == 1)
+        if self.sites and self.conflicts.mean() > DENSE_CONFLICTS:
+            self._strides = np.flatnonzero(np.gcd(np.arange(count), count) == 1)
+
+    def placed(self, team: Team) -> Self:
+        walk = copy.copy(self)
+        walk._join(team)
+        return walk
+
+    @cached_property
+    def _stages(self) -> Stages:
+        return self.colour_classes()
+
+    @abstractmethod
+    def colour_classes(self) -> Stages:
+        """Sets of sites of which none blocks another."""
 
     @abstractmethod
     def greedy_orders(self) -> Iterator[np.ndarray]:
@@ -69,7 +92,7 @@ class HardCoreWalk(ABC):
         return np.where(levels == self.caps.max(initial=0), self._top, levels / (~levels + 1.0))
 
     def start(self, random: np.random.Generator | None = None) -> np.ndarray:
-        return lanes.zeros((self._state_rows, lanes.WORDS), np.uint64)
+        return self.team.zeros((self._state_rows, self.team.words), np.uint64)
 
     def sweep(
         self,
@@ -79,23 +102,25 @@ class HardCoreWalk(ABC):
         log_weights: np.ndarray,
         random: np.random.Generator,
     ) -> None:
-        scans, seeds = self._scans(levels, backward, random), lanes.stream_seeds(random)
-        self._sweep(self.links, self.caps, state, levels, backward, scans, log_weights, tally.new_planes(), seeds)
+        team, scans, ledger = self.team, self._scans(levels, backward, random), tally.new_ledger(self.team)
+        with team.holding(state) as held:
+            team.run(self._sweep, self.tables, team.stages, held, levels, backward, scans, ledger, team.seeds(random))
+        log_weights += tally.by_lane(team, ledger)
 
     def _scans(self, levels: np.ndarray, backward: bool, random: np.random.Generator) -> np.ndarray:
-        """The first site and the stride of each sweep. The lanes share them, and are independent given them.
+        """The first stage and the stride of each sweep. The lanes share them, and are independent given them.
 
         An anneal is smoothest in a fixed order. But then the place that a site gives up goes to the next site of its
         clique, a drift that mixes large cliques slowly and hides memory from the checks of samples. So at a fixed level
         sweeps take a random direction, or in a dense graph a random stride. A scan and its reverse are equally likely.
         """
-        sweeps, last = len(levels) - 1, max(0, self.sites - 1)
+        sweeps, last = len(levels) - 1, max(0, self.team.stage_count - 1)
         directions = np.array([[0, 1], [last, last]], np.uint64)
         if levels[0] != levels[-1]:
             return directions[np.full(sweeps, int(backward))]
         if self._strides is None:
             return directions[random.integers(2, size=sweeps)]
-        firsts, strides = random.integers(self.sites, size=sweeps), random.choice(self._strides, sweeps)
+        firsts, strides = random.integers(last + 1, size=sweeps), random.choice(self._strides, sweeps)
         return np.column_stack([firsts, strides]).astype(np.uint64)
 
     def promising_order(self) -> np.ndarray:
@@ -103,30 +128,44 @@ class HardCoreWalk(ABC):
         return np.argsort(-np.log1p(self.fugacity) / (1 + self.conflicts), kind="stable")
 
     def heavy_states(self, random: np.random.Generator, job: Job) -> np.ndarray:
+        state = self._greedy_sets(random, job)
+        return state if self.team.copies == 1 else np.tile(state, self.team.copies)
+
+    def _greedy_sets(self, random: np.random.Generator, job: Job) -> np.ndarray:
         """Maximal sets. Most lanes grow from a first site of their own, which in a dense graph picks the phase."""
-        state, promising = self.start(), self.promising_order()
-        own_lane = lanes.pack(np.eye(self.lanes, dtype=np.uint8))
-        orders = [promising, *self.greedy_orders()]
-        seeded = np.arange(len(orders), self.lanes)
-        if self.sites:
-            firsts = promising[np.linspace(0, self.sites - 1, len(seeded)).round().astype(int)]
-            self._add(state, firsts, own_lane[seeded])
-        for lane, order in enumerate(orders):
-            self._add(state, order, np.bitwise_or.reduce(own_lane[lane :: 4 * len(orders)], keepdims=True))
+        state, own_lane = self._empty_sets(), lanes.pack(np.eye(lanes.BIT_LANES, dtype=np.uint8))
+        orders = [self.promising_order()]
+        for order in self.greedy_orders():
+            orders.append(order)
             job.tick()
+        seeded = np.arange(len(orders), lanes.BIT_LANES)
+        if self.sites:
+            firsts = orders[0][np.linspace(0, self.sites - 1, len(seeded)).round().astype(int)]
+            self._add(state, firsts, own_lane[seeded], job)
+        for lane, order in enumerate(orders):
+            self._add(state, order, np.bitwise_or.reduce(own_lane[lane :: 4 * len(orders)], keepdims=True), job)
         for halvings in reversed(range(GREEDY_PASSES)):
             words = random.bit_generator.random_raw((halvings, min(self.sites, BLOCK_ROWS), lanes.WORDS))
-            self._add(state, random.permutation(self.sites), np.bitwise_and.reduce(words))
-            job.tick()
+            self._add(state, random.permutation(self.sites), np.bitwise_and.reduce(words), job)
         return state
 
-    def _add(self, state: np.ndarray, order: np.ndarray, offers: np.ndarray) -> None:
-        self._fill(self.links, state, order[self.caps[order] > 0].astype(np.uint32), offers)
+    def _empty_sets(self) -> np.ndarray:
+        return lanes.zeros((self._state_rows, lanes.WORDS), np.uint64)
+
+    def _add(self, state: np.ndarray, order: np.ndarray, offers: np.ndarray, job: Job) -> None:
+        order = order[self.caps[order] > 0].astype(np.uint32)
+        for first, stop in job.slices(len(order), self.cpu_work / (self.sites + 1)):
+            self._fill(self.links, state, order[first:stop], offers)
 
     def ln_bounds(self) -> tuple[float, float]:
         """Every subset of a greedy set counts, and no set holds two sites of a clique."""
-        state, gains = self.heavy_states(np.random.default_rng(0), Job()), np.log1p(self.fugacity)
-        tried = (0, int(self.sizes(state).argmax()))  # the set from the promising order, and the largest
+        if self.sites > SEARCHED_SITES:
+            state, tried = self._empty_sets(), [0]
+            self._add(state, self.promising_order(), np.ones((1, lanes.WORDS), np.uint64), Job())
+        else:  # the set from the promising order, and the largest
+            state = self._greedy_sets(np.random.default_rng(0), Job())
+            tried = [0, int(tally.count_by_lane(state[: self.sites]).argmax())]
+        gains = np.log1p(self.fugacity)
         low = max(gains[state[: self.sites, lane // 64] >> np.uint64(lane % 64) & 1 == 1].sum() for lane in tried)
         return float(low), float(np.log1p(np.bincount(self.cliques(), self.fugacity)).sum())
 
@@ -135,25 +174,29 @@ class HardCoreWalk(ABC):
         return self.fugacity * (self.caps > 0)
 
     def sizes(self, state: np.ndarray) -> np.ndarray:
-        return tally.count_by_lane(state[: self.sites])
+        return tally.count_by_lane(state, self.team, self.sites)
 
     def distances(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        differ = first[: self.sites] ^ second[: self.sites]
-        return tally.count_by_lane(differ), np.bitwise_count(differ) @ np.ones(lanes.WORDS, np.float32)
+        differ = self.team.fetch(first)[: self.sites] ^ self.team.fetch(second)[: self.sites]
+        return tally.count_by_lane(differ, self.team), np.bitwise_count(differ) @ np.ones(self.team.words, np.float32)
 
     def take(self, state: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        taken = self.start()
+        state, taken = self.team.fetch(state), lanes.zeros(state.shape, np.uint64)
         for first in range(0, len(state), BLOCK_ROWS):
             block = slice(first, first + BLOCK_ROWS)
             taken[block] = lanes.pack(lanes.unpack(state[block]).take(chosen, axis=1))
         return taken
 
     def rows(self, state: np.ndarray, count: int) -> np.ndarray:
-        rows, words = np.empty((count, self.sites), np.uint8), state[: self.sites, : -(-count // 64)]
+        """Transposing bytes and then splitting them moves an eighth of what the other order would."""
+        length = -(-count // 8)
+        rows, octets = np.empty((length, 8, self.sites), np.uint8), self.team.fetch(state).view(np.uint8)
         for first in range(0, self.sites, BLOCK_ROWS):
-            block = slice(first, first + BLOCK_ROWS)
-            rows[:, block] = lanes.unpack(words[block])[:, :count].T
-        return rows
+            block = slice(first, min(first + BLOCK_ROWS, self.sites))
+            by_lane = np.ascontiguousarray(octets[block, :length].T)
+            for bit in range(8):
+                np.minimum(by_lane & 1 << bit, 1, out=rows[:, bit, block])
+        return rows.reshape(8 * length, self.sites)[:count]
 
 
 def _as_levels(fugacity: np.ndarray) -> np.ndarray:

@@ -3,8 +3,10 @@
 Row v of a state holds element v's coordinates. docs/linear-extensions.md proves that it meets its contract.
 """
 
+import copy
 import math
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 
@@ -13,11 +15,14 @@ from countwalk.methods.walks import SEGMENTS
 from countwalk.problems.linear_extensions import kernels
 from countwalk.problems.linear_extensions.box import Chains
 from countwalk.problems.linear_extensions.coupling import MonotoneCoupling
+from countwalk.problems.linear_extensions.inputs import as_arcs
 from countwalk.problems.linear_extensions.kernels import LANES, TOP
-from countwalk.problems.linear_extensions.poset import Poset, packed
+from countwalk.problems.linear_extensions.poset import Poset, as_poset, packed
 from countwalk.problems.linear_extensions.windows import WindowPath
 from countwalk.runtime import lanes
 from countwalk.runtime.job import Job
+from countwalk.runtime.stages import Stages, by_rank
+from countwalk.runtime.teams import CPU, Team
 
 MAX_WALKED = 8192  # elements; `ln_excess` is then below 0.008
 ELEMENT_WORK, COVER_WORK, PASS_WORK = 11, 2, 50  # of a sweep, fitted to timings
@@ -28,9 +33,8 @@ ROUNDING = 1e-12  # relative room for the rounding of sums of logarithms
 
 
 class WindowWalk:
-    """Implements `Walk`, `Coupled` and `OnGrid` of `methods.walks`."""
+    """Implements `Walk`, `Coupled`, `OnGrid` and `Portable` of `methods.walks`."""
 
-    lanes = LANES
     can_die = False
     precision = 2.0**-23  # factors are multiplied in single precision
 
@@ -47,17 +51,36 @@ class WindowWalk:
         self.ln_start = math.lgamma(n + 1) + float(np.log(self._path.widths).sum())
         # The grid has more points than the polytope has volume: the walk's ln Z is ln(count) plus at most this.
         self.ln_excess = n * (n - 1) / (2 * (TOP + 1))
-        self.sweep_work = float(ELEMENT_WORK * n + COVER_WORK * len(poset.covers) + PASS_WORK)
+        self.cpu_work = float(ELEMENT_WORK * n + COVER_WORK * len(poset.covers) + PASS_WORK)
         depth = self._path.depth
         self.pilot_sweeps = SEGMENTS + math.ceil(depth * (PILOT_PER_ELEMENT * n + PILOT_PER_LEVEL * depth))
+        self.footprint = 3 * n * kernels.ROW_VECTORS * lanes.VECTOR_BYTES  # two bounds and a state
+        self._join(CPU)
+
+    def _join(self, team: Team) -> None:
+        self.team = team.staged(len(self._poset), self._antichains)
+        self._tables, self.lanes = self.team.keep((self._diagram, self._path.box)), team.copies * LANES
+        self.sweep_work = self.team.work(self.cpu_work)
+
+    def _antichains(self) -> Stages:
+        """The elements by the longest chain below them."""
+        return by_rank(Chains(self._poset).longest(np.ones(len(self._poset)))[0].astype(int))
+
+    def placed(self, team: Team) -> Self:
+        walk = copy.copy(self)
+        walk._join(team)
+        return walk
+
+    @classmethod
+    def specimen(cls) -> Self:
+        return cls(*as_poset(as_arcs([(0, 2), (1, 2), (1, 3), (2, 4), (3, 4), (3, 5)])))
 
     def levels(self, times: np.ndarray) -> np.ndarray:
         return self._path.levels(times)
 
     def start(self, random: np.random.Generator) -> np.ndarray:
-        box = self._path.box
-        state = lanes.zeros((len(box), LANES), np.uint32)
-        state[:] = random.integers(box[:, :1], box[:, 1:], state.shape, endpoint=True)
+        state = self.team.zeros((len(self._poset), self.lanes), np.uint32)
+        self.team.run(kernels.scatter, self._tables, state, self.team.seeds(random))
         return state
 
     def sweep(
@@ -68,19 +91,23 @@ class WindowWalk:
         log_weights: np.ndarray,
         random: np.random.Generator,
     ) -> None:
-        passes, scratch = self._path.passes(levels), (np.empty(LANES, np.float32), np.ones(LANES))
-        seeds = lanes.stream_seeds(random)
-        kernels.anneal(self._diagram, self._path.box, passes, backward, state, log_weights, scratch, seeds)
+        team, passes, shape = self.team, self._path.passes(levels), (self.team.size, self.lanes)
+        ledger = team.scratch(shape, np.float32), team.scratch(shape, float), team.scratch(shape, float)
+        with team.holding(state) as held:
+            team.run(kernels.anneal, self._tables, team.stages, passes, backward, held, ledger, team.seeds(random))
+        log_weights += team.total(ledger[2])
 
     def heavy_states(self, random: np.random.Generator, job: Job) -> np.ndarray:
         """Orders that schedule tasks of random lengths, then settled at the target. A convex body hides no phase."""
         n, chains = len(self._poset), Chains(self._poset)
-        state = lanes.zeros((n, LANES), np.uint32)
+        state = np.zeros((n, LANES), np.uint32)
         for lane in range(LANES):
+            job.tick()
             before, after = chains.longest(random.exponential(size=n))
             state[np.argsort(before - after, kind="stable"), lane] = np.sort(random.integers(TOP, size=n))
+        state = lanes.copy(np.tile(state, self.team.copies))
         for first, stop in job.slices(self.pilot_sweeps, self.sweep_work):
-            self.sweep(state, np.full(stop - first + 1, self._path.last_level), False, np.zeros(LANES), random)
+            self.sweep(state, np.full(stop - first + 1, self._path.last_level), False, np.zeros(self.lanes), random)
         return state
 
     def ln_bounds(self) -> tuple[float, float]:
@@ -90,21 +117,21 @@ class WindowWalk:
         return max(self.ln_start - ROUNDING * ln_orders, 0.0), high + ROUNDING * ln_orders
 
     def couplings(self) -> Iterator[MonotoneCoupling]:
-        yield MonotoneCoupling(self._diagram, self._path.widths, self.sweep_work)
+        yield MonotoneCoupling(self._tables, self.team, self._path.widths, self.sweep_work)
 
     def distances(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        squares = np.square(np.subtract(first, second, dtype=float) / TOP)
+        squares = np.square(np.subtract(self.team.fetch(first), self.team.fetch(second), dtype=float) / TOP)
         return squares.sum(axis=0), squares.sum(axis=1)
 
     def take(self, state: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        return lanes.copy(state[:, chosen])
+        return lanes.copy(self.team.fetch(state)[:, chosen])
 
     def untied(self, state: np.ndarray) -> np.ndarray:
-        return np.count_nonzero(np.diff(np.sort(state.T)) == 0, axis=1) == 0
+        return np.count_nonzero(np.diff(np.sort(self.team.fetch(state).T)) == 0, axis=1) == 0
 
     def rows(self, state: np.ndarray, count: int) -> np.ndarray:
         """The elements by coordinate. The sort is stable, so ties fall in topological order."""
-        return self._indices[np.argsort(state[:, :count].T, axis=1, kind="stable")]
+        return self._indices[np.argsort(self.team.fetch(state)[:, :count].T, axis=1, kind="stable")]
 
 
 def _ln_hooks(poset: Poset) -> float:

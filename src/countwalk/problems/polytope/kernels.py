@@ -1,4 +1,4 @@
-"""Coordinate hit-and-run in `poles @ z <= 1`, for 32 walks in step, in single precision.
+"""Coordinate hit-and-run in `poles @ z <= 1`, for a row of walks in step, in single precision.
 
 A table holds the poles by column, each column's positive entries first: `starts` has two marks for each, and an entry
 has its row, its value and the size of its inverse. The slacks 1 - poles @ z are kept beside the point.
@@ -8,14 +8,12 @@ import math
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import float32, uint32, uint64
-from numba.core.cgutils import get_or_insert_function
-from numba.extending import intrinsic
 
 from countwalk.runtime.compiler import helper, kernel
 from countwalk.runtime.streams import open_stream, uniforms
-from countwalk.runtime.vectors import join, load, spread, store, to_float32, view, where
+from countwalk.runtime.teams import lane_at, own_lanes
+from countwalk.runtime.vectors import any_set, join, load, spread, sqrt, store, to_float32, view, where
 
 LANES = 32
 REFRESH = 16  # sweeps between fresh slacks; they drift by about 1e-7 times the root of their updates
@@ -24,15 +22,6 @@ LARGE_PRODUCT = 1e200  # leaves room for any single-precision factor
 MULTIPLIER = 6364136223846793005  # Knuth's, modulo 2^64
 FAR, TINY = 1e15, 1e-30
 ROOT_HALF_BITS, ONE_BITS = 0x3F3504F3, 0x3F800000
-
-
-@intrinsic
-def _sqrt(typing: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        kind, name = arguments[0].type, f"llvm.sqrt.v{vector.count}f32"
-        return builder.call(get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name), arguments)
-
-    return vector(vector), emit
 
 
 @helper
@@ -87,85 +76,99 @@ def _refresh(table: Any, state: np.ndarray, slacks: np.ndarray) -> None:
 
 
 @helper
-def _shuffle(order: np.ndarray, key: int) -> int:
-    """A new order for each sweep. In a fixed one, sites that share a slack pass it along, and long waves hardly fade.
-
-    Every order is valid, so a congruential generator is enough. Returns its next state.
-    """
-    for place in range(uint64(1), uint64(len(order))):
-        key = key * uint64(MULTIPLIER) + uint64(1)
-        other = (key >> uint64(32)) * (place + uint64(1)) >> uint64(32)
-        order[place], order[other] = order[other], order[place]
-    return key
+def _uniforms(stream: Any) -> Any:
+    first, stream = uniforms(stream)
+    second, stream = uniforms(stream)
+    return join(first, second), stream
 
 
 @kernel
-def roam(table: Any, state: np.ndarray, slacks: np.ndarray, sweeps: int, records: Any, chance: Any) -> None:
-    """After every so many sweeps under the uniform distribution, record each lane's point and its least slack."""
-    (seeds, order, key), (draws, margins) = chance, records
-    stream, done = open_stream(seeds), 0
-    for draw in range(len(draws)):
-        for _ in range(sweeps):
-            if done % REFRESH == 0:
+def shuffle(orders: np.ndarray, key: int) -> None:
+    """A new order for each sweep. In a fixed one, sites that share a slack pass it along, and long waves hardly fade.
+
+    Every order is valid, so a congruential generator is enough.
+    """
+    for sweep in range(uint64(len(orders))):
+        for place in range(uint64(orders.shape[1])):
+            key = key * uint64(MULTIPLIER) + uint64(1)
+            other = (key >> uint64(32)) * (place + uint64(1)) >> uint64(32)
+            orders[sweep, place] = orders[sweep, other]
+            orders[sweep, other] = place
+
+
+@kernel
+def scatter(state: np.ndarray, deviation: float, seeds: np.ndarray) -> None:
+    """Independent Gaussian coordinates, by Marsaglia's polar method."""
+    stream = open_stream(seeds)
+    for site in range(len(state)):
+        x, square = _every(1), _every(1)
+        while any_set(square >= 1):
+            u, stream = _uniforms(stream)
+            v, stream = _uniforms(stream)
+            u, v, waiting = 2 * u - 1, 2 * v - 1, square >= 1
+            x, square = where(waiting, u, x), where(waiting, u * u + v * v, square)
+        _put(state, site, x * sqrt(2 * _minus_log(square) / square) * deviation)
+
+
+@kernel
+def roam(table: Any, state: np.ndarray, slacks: np.ndarray, first: int, stop: int, records: Any, chance: Any) -> None:
+    """Uniform sweeps, shared evenly among draws `first` to `stop`. A draw is each lane's point and least slack."""
+    (orders, seeds), (draws, margins) = chance, records
+    stream, sweeps = open_stream(seeds), len(orders) // (stop - first)
+    for draw in range(first, stop):
+        for sweep in range((draw - first) * sweeps, (draw - first + 1) * sweeps):
+            if sweep % REFRESH == 0:
                 _refresh(table, state, slacks)
-            done, key = done + 1, _shuffle(order, key)
-            for site in order:
+            for site in orders[sweep]:
                 up, down = _reach(table, slacks, 2 * site), _reach(table, slacks, 2 * site + 1)
-                first, stream = uniforms(stream)
-                second, stream = uniforms(stream)
-                move = join(first, second) * (up + down) - down
+                fractions, stream = _uniforms(stream)
+                move = fractions * (up + down) - down
                 _put(state, site, _row(state, site) + move)
                 _charge(table, slacks, site, move)
         least = _every(FAR)
         for row in range(len(slacks)):
             least = min(least, _row(slacks, row))
         _put(margins, draw, least)
-        for lane in range(uint64(LANES)):
+        for place in own_lanes(LANES):
+            lane = lane_at(place)
             for column in range(uint64(len(state))):
                 draws[draw, lane, column] = state[column, lane]
 
 
 @kernel
 def cool(
-    table: Any,
-    state: np.ndarray,
-    slacks: np.ndarray,
-    widths: np.ndarray,
-    backward: bool,
-    log_weights: np.ndarray,
-    scratch: Any,
-    chance: Any,
+    table: Any, state: np.ndarray, slacks: np.ndarray, widths: np.ndarray, backward: bool, ledger: Any, chance: Any
 ) -> None:
     """One sweep between each two widths w of the density exp(-|z|^2 / w), as docs/polytopes.md describes.
 
     Factors are held as their excess over 1, so that thousands of small ones lose nothing to single precision.
     """
-    (seeds, order, key), (partial, products) = chance, scratch
+    (orders, seeds), (partial, products, log_weights) = chance, ledger
     stream, sites, sweeps, zero = open_stream(seeds), len(state), len(widths) - 1, _every(0)
+    for place in own_lanes(LANES):
+        products[lane_at(place)] = 1.0
     for sweep in range(sweeps):
         if sweep % REFRESH == 0:
             _refresh(table, state, slacks)
-        level, key = sweeps - 1 - sweep if backward else sweep, _shuffle(order, key)
+        level = sweeps - 1 - sweep if backward else sweep
         old, new = widths[level], widths[level + 1]
         growth, shrink = _every(math.sqrt(new / old) - 1), _every(old / new if backward else 1.0)
         excess, squares = zero, zero
         for step in range(sites):
-            site = order[step]
+            site = orders[sweep, step]
             z = _row(state, site)
             high, low = z + _reach(table, slacks, 2 * site), z - _reach(table, slacks, 2 * site + 1)
-            first, stream = uniforms(stream)
-            second, stream = uniforms(stream)
-            depth, central = join(_minus_log(first), _minus_log(second)), high * low < 0
-            half = _sqrt(where(central, z * z * shrink + depth * old, z * z + depth * new))
+            fractions, stream = _uniforms(stream)
+            depth, central = _minus_log(fractions), high * low < 0
+            half = sqrt(where(central, z * z * shrink + depth * old, z * z + depth * new))
             more = where(central, half * growth, zero)
             top, bottom = min(high, half), max(low, zero - half)
             above, below = min(high - top, more), min(bottom - low, more)
             excess += (above + below) / max(top - bottom, TINY) * (excess + 1)
             if not backward:
                 top, bottom = top + above, bottom - below
-            first, stream = uniforms(stream)
-            second, stream = uniforms(stream)
-            moved = bottom + join(first, second) * (top - bottom)
+            fractions, stream = _uniforms(stream)
+            moved = bottom + fractions * (top - bottom)
             squares += where(central, zero, moved * moved if backward else z * z)
             _put(state, site, moved)
             _charge(table, slacks, site, moved - z)
@@ -174,18 +177,19 @@ def cool(
                 _put(partial, 1, squares)
                 _settle(partial, 1 / old - 1 / new, products, log_weights)
                 excess, squares = zero, zero
-    for lane in range(LANES):
-        log_weights[lane] += math.log(products[lane])
+    for place in own_lanes(LANES):
+        log_weights[lane_at(place)] += math.log(products[lane_at(place)])
 
 
 @helper
 def _settle(partial: np.ndarray, cooling: float, products: np.ndarray, log_weights: np.ndarray) -> None:
     large = False
-    for lane in range(uint64(LANES)):
+    for place in own_lanes(LANES):
+        lane = lane_at(place)
         products[lane] *= 1.0 + partial[0, lane]
         log_weights[lane] += cooling * partial[1, lane]
         large |= products[lane] > LARGE_PRODUCT
     if large:
-        for lane in range(uint64(LANES)):
-            log_weights[lane] += math.log(products[lane])
-            products[lane] = 1.0
+        for place in own_lanes(LANES):
+            log_weights[lane_at(place)] += math.log(products[lane_at(place)])
+            products[lane_at(place)] = 1.0

@@ -1,6 +1,8 @@
 """Hit-and-run along the axes of a framed body: chains for samples, and Gaussian cooling for the volume."""
 
+import copy
 import math
+from typing import Self
 
 import numpy as np
 from scipy.special import ndtri
@@ -12,6 +14,8 @@ from countwalk.problems.polytope.frames import NEGLIGIBLE, sweep_work
 from countwalk.problems.polytope.kernels import LANES
 from countwalk.runtime import lanes
 from countwalk.runtime.job import Job
+from countwalk.runtime.stages import by_rank
+from countwalk.runtime.teams import CPU, Team
 
 OUTSIDE = 1e-10  # at most this share of the first Gaussian lies outside the body
 FLAT = 0.03  # the precision, for coordinates of variance 1, below which cooling is linear in time and not geometric
@@ -21,20 +25,37 @@ SAFE_MARGIN = 1e-3  # a slack hundreds of times its drift; a point with a smalle
 
 
 class HitAndRun:
-    """Implements `Walk` of `methods.walks` and `Chains` of `methods.chain_samples`. A state is (coordinate, lane)."""
+    """Implements `Walk`, `Portable` and `Chains` of the methods. A state is (coordinate, lane)."""
 
-    lanes = LANES
     can_die = False
 
     def __init__(self, body: Body, ln_bounds: tuple[float, float]) -> None:
         self._body, self._ln_bounds, self._poles = body, ln_bounds, body.poles
         self._table = _table(self._poles)
         self._rounding = float(np.abs(self._poles).sum(axis=1).max()) * 2.0**-24  # of a slack, per unit of |z|
-        self.sweep_work = self.step_work = sweep_work(self._poles)
+        self.cpu_work = sweep_work(self._poles)
         self.pilot_sweeps = SEGMENTS + body.dimension // 2
         nearest = 1 / np.linalg.norm(self._poles, axis=1).max()
         self._deviation = float(nearest / -ndtri(OUTSIDE / len(body.b)))
         self.ln_start = body.ln_unit + body.dimension / 2 * math.log(2 * math.pi * self._deviation**2)
+        self.footprint = 2 * sum(self._poles.shape) * lanes.VECTOR_BYTES  # a state and its slacks
+        self._join(CPU)
+
+    def _join(self, team: Team) -> None:
+        """Any two moves may share a slack, so a whole sweep is one site, and the team has one member."""
+        self.team = team.staged(1, lambda: by_rank(np.zeros(1, int)))
+        self._tables, self.lanes = team.keep(self._table), team.copies * LANES
+        self.sweep_work = self.step_work = self.team.work(self.cpu_work)
+
+    def placed(self, team: Team) -> Self:
+        walk = copy.copy(self)
+        walk._join(team)
+        return walk
+
+    @classmethod
+    def specimen(cls) -> Self:
+        facets = np.array([[1, 0, 0], [0, 1, 0], [-1, 0, 1], [-1, -1, -1], [1, -2, 0], [0, 1, 2]], float)
+        return cls(Body(facets, np.ones(6), np.zeros(3), np.eye(3), 0.0, np.arange(6)), (-math.inf, math.inf))
 
     def levels(self, times: np.ndarray) -> np.ndarray:
         """The widths w of the densities exp(-|z|^2 / w)."""
@@ -42,7 +63,9 @@ class HitAndRun:
         return 1 / np.maximum(precisions, 1 / LAST_WIDTH)
 
     def start(self, random: np.random.Generator, job: Job | None = None) -> np.ndarray:
-        return self._state(self._deviation * random.standard_normal((self._body.dimension, LANES)))
+        state = self._rows(self._body.dimension)
+        self.team.run(kernels.scatter, state, self._deviation, self.team.seeds(random))
+        return state
 
     def sweep(
         self,
@@ -52,16 +75,22 @@ class HitAndRun:
         log_weights: np.ndarray,
         random: np.random.Generator,
     ) -> None:
-        scratch = np.empty((2, LANES), np.float32), np.ones(LANES)
-        kernels.cool(self._table, state, self._slacks(), levels, backward, log_weights, scratch, self._chance(random))
+        team, slacks, chance = self.team, self._rows(len(self._poles)), self._chance(len(levels) - 1, random)
+        row = (self.lanes,)
+        ledger = team.scratch((2, self.lanes), np.float32), team.scratch(row, float), team.scratch(row, float)
+        with team.holding(state) as held:
+            team.run(kernels.cool, self._tables, held, slacks, levels, backward, ledger, chance)
+        log_weights += team.fetch(ledger[2])
 
     def draw(self, state: np.ndarray, count: int, thinning: int, random: np.random.Generator, job: Job) -> np.ndarray:
-        draws, margins = np.empty((count, LANES, len(state)), np.float32), np.empty((count, LANES), np.float32)
-        slacks = self._slacks()
-        for first, stop in job.slices(count, thinning * self.step_work):
-            records = draws[first:stop], margins[first:stop]
-            for begun, ended in job.slices(thinning, self.step_work):  # several only if the draws come one by one
-                kernels.roam(self._table, state, slacks, ended - begun, records, self._chance(random))
+        team, slacks = self.team, self._rows(len(self._poles))
+        records = team.scratch((count, self.lanes, len(state)), np.float32), self._rows(count)
+        with team.holding(state) as held:
+            for first, stop in job.slices(count, thinning * self.step_work):
+                for begun, ended in job.slices(thinning, self.step_work):  # several only if the draws come one by one
+                    chance = self._chance((stop - first) * (ended - begun), random)
+                    team.run(kernels.roam, self._tables, held, slacks, first, stop, records, chance)
+        draws, margins = map(team.fetch, records)
         close = margins < SAFE_MARGIN
         draws[close] = self._inside(draws[close])
         return draws
@@ -71,7 +100,7 @@ class HitAndRun:
 
     def heavy_states(self, random: np.random.Generator, job: Job) -> np.ndarray:
         """Points pushed out to the rim and left to settle there. A convex body hides no phase, only far corners."""
-        state = self.start(random)
+        state = self.team.fetch(self.start(random))
         self.draw(state, 1, self.pilot_sweeps, random, job)
         state *= RIM / (self._poles @ state).max(axis=0)
         self.draw(state, 1, self.pilot_sweeps, random, job)
@@ -81,29 +110,29 @@ class HitAndRun:
         return self._ln_bounds
 
     def distances(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        first, second = self.team.fetch(first), self.team.fetch(second)
         squares = np.square((np.tanh(first, dtype=float) - np.tanh(second, dtype=float)) / 2)
         return squares.sum(axis=0), squares.sum(axis=1)
 
     def take(self, state: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        return self._state(state[:, chosen])
+        return lanes.copy(self.team.fetch(state)[:, chosen])
 
     def rows(self, state: np.ndarray, count: int) -> np.ndarray:
-        return self.points(self._inside(state[:, :count].T))
+        return self.points(self._inside(self.team.fetch(state)[:, :count].T))
 
     def _inside(self, z: np.ndarray) -> np.ndarray:
         """The same points, but any that single precision left a hair outside is drawn in, with room to round it."""
         reach = (z @ self._poles.T).max(axis=1, keepdims=True)
         return z / np.maximum(reach + self._rounding * np.abs(z).max(axis=1, keepdims=True), 1)
 
-    def _state(self, z: np.ndarray) -> np.ndarray:
-        return lanes.copy(z.astype(np.float32))
+    def _chance(self, sweeps: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """The order of the sites in each sweep, which the lanes share, and the lanes' streams."""
+        orders = np.zeros((sweeps, self._body.dimension), np.uint32)
+        kernels.shuffle(orders, random.bit_generator.random_raw(1)[0])
+        return orders, self.team.seeds(random)
 
-    def _chance(self, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.uint64]:
-        """The lanes' streams, and the sites with the key that shuffles them."""
-        return lanes.stream_seeds(random), np.arange(self._body.dimension), random.bit_generator.random_raw(1)[0]
-
-    def _slacks(self) -> np.ndarray:
-        return lanes.zeros((len(self._poles), LANES), np.float32)
+    def _rows(self, count: int) -> np.ndarray:
+        return self.team.zeros((count, self.lanes), np.float32)
 
 
 def _table(poles: np.ndarray) -> tuple[np.ndarray, ...]:
