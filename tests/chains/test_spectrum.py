@@ -174,3 +174,27 @@ def test_caps(monkeypatch):
         Chain(hypercube(9)).spectral_gap()
     with pytest.raises(TargetNotReached, match="did not converge"):
         Chain(cycle(5000, 0.4, 0.1)[::-1]).spectral_gap()
+
+
+@pytest.mark.parametrize(("size", "up", "down"), [(50_000, 0.2, 0.21), (500, 0.3, 0.7), (500, 0.25, 0.25)])
+def test_a_long_queue_in_any_order_of_states(size, up, down):
+    order = np.random.default_rng(0).permutation(size)
+    chain = Chain(sparse.csr_array(birth_and_death(size, up, down))[order][:, order])
+    swing = 2 * math.sqrt(up * down) * math.cos(math.pi / size)
+    gap = up + down - swing
+    assert gaps(chain) == approx((gap, min(gap, 2 - up - down - swing)), rel=1e-7)
+
+
+def test_a_refused_gap_is_not_sought_again(monkeypatch):
+    calls = []
+
+    def refuse(routes):
+        calls.append(routes)
+        raise TargetNotReached("no gap")
+
+    monkeypatch.setattr(spectrum, "_first_sharp", refuse)
+    chain = Chain(cycle(9))
+    for absolute in (False, True, False):
+        with pytest.raises(TargetNotReached, match="no gap"):
+            chain.spectral_gap(absolute=absolute)
+    assert len(calls) == 1

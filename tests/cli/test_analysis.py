@@ -4,6 +4,7 @@ import sys
 
 import networkx as nx
 import numpy as np
+import pytest
 from pytest import approx
 
 from countwalk.chains import Chain, graph_walk
@@ -59,3 +60,25 @@ def test_a_small_report_does_not_import_numba():
     )
     run = subprocess.run([sys.executable, "-c", code], input=".9,.1\n.4,.6", capture_output=True, text=True, check=True)
     assert "7 steps" in run.stdout
+
+
+DEAF = """
+import os, signal, threading
+import countwalk as cw
+from countwalk.cli import main
+
+def deaf(chain):
+    os.kill(os.getpid(), signal.SIGINT)
+    threading.Event().wait()
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+cw.Chain.conductance = deaf
+main()
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_ctrl_c_leaves_a_call_that_never_returns_and_prints_the_figures_so_far(flags):
+    command = [sys.executable, "-c", DEAF, "analyze", "-", "--format", "csv", *flags]
+    run = subprocess.run(command, input="0.9,0.1\n0.4,0.6\n", capture_output=True, text=True, timeout=120)
+    assert run.returncode == 130 and "0.8" in run.stdout and run.stdout.count("interrupted") == (4 if flags else 3)

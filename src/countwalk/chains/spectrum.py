@@ -21,6 +21,8 @@ from countwalk.chains.matrices import Matrix, as_dense, as_sparse, is_crowded, r
 from countwalk.chains.scaling import evened
 from countwalk.chains.stationary import Equilibrium
 from countwalk.chains.structure import Transitions
+from countwalk.chains.tridiagonal import Tridiagonal, as_tridiagonal
+from countwalk.chains.work import remembered
 from countwalk.errors import TargetNotReached
 
 MAX_SYMMETRIC_STATES, MAX_GENERAL_STATES = 8000, 4096  # all the eigenvalues take about half a minute
@@ -105,19 +107,21 @@ class Spectrum:
             return 0.0
         return float(max(np.abs(self.eigenvalues - value).min() for value in self._nudged_eigenvalues))
 
-    @cached_property
+    @remembered
     def gap(self) -> Gap:
         """1 - lambda_2, by real part."""
         if self._size == 1 or len(self._transitions.closed) > 1:
             return Gap(float(self._size == 1), 0)
         if not self._is_symmetric:
             return self._general_gap(absolute=False)
+        if self._size > DIRECT_SYMMETRIC_STATES and self._path is not None:
+            return _first_sharp([self._by_bisection, self._by_inverse])
         routes = [self._by_symmetric_matrix, self._by_inverse]
         if self._size > DIRECT_SYMMETRIC_STATES and self._is_thin:
             routes.reverse()
         return _first_sharp(routes)
 
-    @cached_property
+    @remembered
     def absolute_gap(self) -> Gap:
         """1 - the largest modulus of an eigenvalue other than the first."""
         transitions = self._transitions
@@ -129,14 +133,25 @@ class Spectrum:
             return self._general_gap(absolute=True)
         if 2 * transitions.matrix.diagonal().min() >= self.gap.value:  # Gershgorin: lambda_n >= 2 min P(x, x) - 1
             return self.gap
-        if (
-            self._size <= DIRECT_SYMMETRIC_STATES
-            and (bottom := Gap(1 + float(self.eigenvalues[-1]), ROUNDING)).is_sharp
-        ):
+        if (least := self._least_eigenvalue()) is not None and (bottom := Gap(1 + least, ROUNDING)).is_sharp:
             return min(self.gap, bottom, key=lambda gap: gap.value)
         # The chain that also flips a bit at each step has the eigenvalues of P and of -P.
         cover = sparse.block_array([[None, transitions.edges], [transitions.edges, None]])
         return Spectrum(Equilibrium(Transitions(as_sparse(cover)))).gap
+
+    def _least_eigenvalue(self) -> float | None:
+        """Of a reversible chain, where that is quickly found."""
+        if self._size <= DIRECT_SYMMETRIC_STATES:
+            return float(self.eigenvalues[-1])
+        return None if self._path is None else self._path.eigenvalue(0)
+
+    @cached_property
+    def _path(self) -> Tridiagonal | None:
+        return as_tridiagonal(self._similar) if self._is_symmetric and self._transitions.is_irreducible else None
+
+    def _by_bisection(self) -> Gap:
+        assert self._path is not None
+        return Gap(1 - self._path.eigenvalue(self._size - 2), ROUNDING)
 
     @cached_property
     def _is_thin(self) -> bool:

@@ -11,6 +11,7 @@ from countwalk.chains.decimals import decimal_masses
 from countwalk.chains.elimination import Elimination
 from countwalk.chains.matrices import MAX_DENSE_STATES, Matrix, row_indices, without_diagonal
 from countwalk.chains.structure import Transitions
+from countwalk.chains.work import remembered
 from countwalk.errors import InputError, TargetNotReached
 
 RELATIVE_ERROR = 1e-12  # what underflow may add to an entry, and how well two iterations must agree
@@ -45,19 +46,9 @@ class Equilibrium:
         """That of the chain on the one closed class."""
         return Equilibrium(self.transitions.restricted(self.members))
 
-    @cached_property
+    @remembered
     def masses(self) -> Masses:
-        if isinstance(self._outcome, TargetNotReached):
-            raise self._outcome
-        return self._outcome
-
-    @cached_property
-    def _outcome(self) -> Masses | TargetNotReached:
-        """A failure is kept too, because it took long and nearly every other question leads here."""
-        try:
-            return self._irreducible_masses() if self.transitions.is_irreducible else self._padded_masses()
-        except TargetNotReached as failure:
-            return failure
+        return self._irreducible_masses() if self.transitions.is_irreducible else self._padded_masses()
 
     def _padded_masses(self) -> Masses:
         inner, size = self.recurrent.masses, self.transitions.size

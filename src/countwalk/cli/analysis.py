@@ -3,10 +3,9 @@
 import json
 import math
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from countwalk.errors import InputError, TargetNotReached
+from countwalk.errors import InputError, Interrupted, TargetNotReached
 from countwalk.results.text import printable
 
 if TYPE_CHECKING:
@@ -19,36 +18,62 @@ MAX_NAME_LENGTH = 60
 _FORMULAS = {"spectral": "L / absolute gap", "conductance": "2 L / Phi^2", "congestion": "8 zeta^2 L"}
 
 
-@dataclass
 class _Analysis:
     """Each figure is None if it was left out, and `left_out` then has the reason under its name."""
 
-    chain: "Chain"
-    eps: float
-    left_out: dict[str, str] = field(default_factory=dict)
+    stationary: list[float] | None = None
+    spectral_gap: float | None = None
+    absolute_gap: float | None = None
+    conductance: "Cut | None" = None
+    congestion: "Congestion | None" = None
+    bounds: "MixingBounds | None" = None
+    mixing_time: int | None = None
 
-    def __post_init__(self) -> None:
-        chain = self.chain
-        self.mixing: MixingBounds = chain.mixing_bounds(self.eps, max_work=REPORT_WORK)
-        if self.mixing.reason is not None:
-            self.left_out["mixing_time"] = self.mixing.reason
-        self.stationary: list[float] | None = self._attempt("stationary", lambda: chain.stationary().tolist())
-        self.gap: float | None = self._attempt("spectral_gap", chain.spectral_gap)
-        self.absolute_gap: float | None = self._attempt("absolute_gap", lambda: chain.spectral_gap(absolute=True))
-        self.cut: Cut | None = self._attempt("conductance", chain.conductance)
-        self.congestion: Congestion | None = self._attempt("congestion", lambda: chain.congestion(max_work=REPORT_WORK))
+    def __init__(self, chain: "Chain", eps: float) -> None:
+        """Figures are found on another thread, since a factorisation is deaf to Ctrl-C, and the quick ones first."""
+        from countwalk.runtime.job import Job
 
-    def _attempt(self, name: str, find: Callable[[], Any]) -> Any:
-        try:
-            return find()
-        except (InputError, TargetNotReached) as failure:
-            self.left_out[name] = str(failure)
-            return None
+        self.left_out: dict[str, str] = {}
+        self.interrupted, job = False, Job()
+        questions: dict[str, Callable[[], Any]] = {
+            "stationary": lambda: chain.stationary().tolist(),
+            "spectral_gap": chain.spectral_gap,
+            "absolute_gap": lambda: chain.spectral_gap(absolute=True),
+            "conductance": chain.conductance,
+            "congestion": lambda: chain.congestion(max_work=REPORT_WORK),
+            "bounds": lambda: chain.mixing_bounds(eps, max_work=0),
+            "mixing_time": lambda: chain.mixing_time(eps, max_work=REPORT_WORK),
+        }
+        job.aside(lambda: (chain.closed_classes, chain.classes, chain.periods, chain.is_reversible))
+        for name, find in questions.items():
+            try:
+                if not self.interrupted:
+                    setattr(self, name, job.aside(find))
+            except (InputError, TargetNotReached) as failure:
+                self.left_out[name] = str(failure)
+            except KeyboardInterrupt:
+                self.interrupted = True
+            if self.interrupted:
+                self.left_out[name] = "interrupted"
+
+    def delivered(self, text: str) -> str:
+        if self.interrupted:
+            raise Interrupted(text)
+        return text
+
+
+def report(chain: "Chain", eps: float, as_json: bool) -> None:
+    """Print the analysis, which after Ctrl-C has the figures so far."""
+    try:
+        print((analysis_json if as_json else analysis_text)(chain, eps))
+    except Interrupted as interrupt:
+        print(interrupt.partial)
+        raise
 
 
 def analysis_json(chain: "Chain", eps: float) -> str:
     found = _Analysis(chain, eps)
-    cut, congestion, mixing = found.cut, found.congestion, found.mixing
+    cut, congestion, bounds = found.conductance, found.congestion, found.bounds.bounds if found.bounds else ()
     labels = {state: _plain(state) for state in chain.states}
 
     def named(states: Sequence[Hashable]) -> list[Any]:
@@ -66,19 +91,19 @@ def analysis_json(chain: "Chain", eps: float) -> str:
         "classes": [*map(named, chain.classes)],
         "closed_classes": [*map(named, chain.closed_classes)],
         "stationary": found.stationary,
-        "spectral_gap": found.gap,
+        "spectral_gap": found.spectral_gap,
         "absolute_gap": found.absolute_gap,
         "conductance": cut and [cut.low, cut.high],
         "cut": cut and named(cut.states),
         "congestion": congestion.value if congestion and math.isfinite(congestion.value) else None,
         "congested_edge": congestion and named(congestion.edge),
         "eps": float(eps),
-        "mixing_time": mixing.time,
-        "lower_bound": mixing.lower,
-        "bounds": {bound.name: {"steps": bound.steps, "reason": bound.reason} for bound in mixing.bounds},
+        "mixing_time": found.mixing_time,
+        "lower_bound": found.bounds and found.bounds.lower,
+        "bounds": {bound.name: {"steps": bound.steps, "reason": bound.reason} for bound in bounds},
         "left_out": found.left_out,
     }
-    return json.dumps(fields, allow_nan=False)
+    return found.delivered(json.dumps(fields, allow_nan=False))
 
 
 def _plain(label: Any) -> Any:
@@ -92,7 +117,7 @@ def _plain(label: Any) -> Any:
 
 def analysis_text(chain: "Chain", eps: float) -> str:
     found = _Analysis(chain, eps)
-    cut, congestion, mixing = found.cut, found.congestion, found.mixing
+    cut, congestion, bounds = found.conductance, found.congestion, found.bounds.bounds if found.bounds else ()
 
     def line(name: str, text: Any) -> str:
         return text or f"none: {found.left_out[name]}"
@@ -104,23 +129,23 @@ def analysis_text(chain: "Chain", eps: float) -> str:
         ("reversible", _yes(chain.is_reversible)),
         ("lazy", _yes(chain.is_lazy)),
         ("doubly stochastic", _yes(chain.is_doubly_stochastic)),
-        ("spectral gap", line("spectral_gap", found.gap is not None and f"{found.gap:.6g}")),
+        ("spectral gap", line("spectral_gap", found.spectral_gap is not None and f"{found.spectral_gap:.6g}")),
         ("absolute gap", line("absolute_gap", found.absolute_gap is not None and f"{found.absolute_gap:.6g}")),
         ("conductance", line("conductance", cut and _cut(cut))),
         ("congestion", line("congestion", congestion and _congestion(congestion))),
-        ("mixing time", line("mixing_time", mixing.time is not None and _time(mixing.time, eps))),
+        ("mixing time", line("mixing_time", found.mixing_time is not None and _time(found.mixing_time, eps))),
     ]
-    if mixing.lower:
-        lines.append(("  lower bound", _steps(mixing.lower)))
-    for bound in mixing.bounds:
+    if found.bounds and found.bounds.lower:
+        lines.append(("  lower bound", _steps(found.bounds.lower)))
+    for bound in bounds:
         text = f"none: {bound.reason}" if bound.steps is None else f"{_steps(bound.steps)} = {_FORMULAS[bound.name]}"
         lines.append((f"  {bound.name} bound", text))
-    if any(bound.steps is not None for bound in mixing.bounds):
+    if any(bound.steps is not None for bound in bounds):
         lines.append(("", "where L = ln(1 / least stationary mass) + ln(1 / eps)"))
     masses = _masses(chain, found.stationary) if found.stationary else [line("stationary", None)]
     lines += [("stationary" * (place == 0), text) for place, text in enumerate(masses)]
     width = max(len(name) for name, _ in lines)
-    return "\n".join(f"{name:<{width}}  {printable(text)}" for name, text in lines)
+    return found.delivered("\n".join(f"{name:<{width}}  {printable(text)}" for name, text in lines))
 
 
 def _yes(holds: bool) -> str:

@@ -56,3 +56,15 @@ def test_later_changes_to_the_arrays_do_not_reach_the_polytope():
     triangle = cw.Polytope(np.ones((1, 2)), b, bounds=(0, None))
     b[0] = 7
     assert cw.volume(triangle).value == Fraction(1, 2)
+
+
+@pytest.mark.parametrize(
+    ("A", "b"), [([[-1]], [1e308]), ([[1e308], [-1]], [1.25, 2]), ([[1], [-1]], [1e308, 0]), ([[1e-320]], [1])]
+)
+def test_numbers_that_overflow_are_refused(A, b):
+    with pytest.raises(cw.InputError, match="overflow"):
+        cw.volume(cw.Polytope(A, b))
+
+
+def test_extreme_numbers_that_do_not_overflow_are_taken():
+    assert cw.volume(cw.Polytope(bounds=[(0, 1e100), (0, 1e-100)])).ln == pytest.approx(0, abs=1e-9)

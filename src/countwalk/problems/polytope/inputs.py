@@ -1,7 +1,8 @@
 """The user's constraints or vertices, checked and put in one form."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Rational, Real
@@ -13,6 +14,7 @@ from countwalk.errors import InputError
 from countwalk.problems.polytope.matrices import SMALL_CELLS, Entries, Matrix, as_dense
 
 MAX_CELLS = 2 * 10**8  # of a dense matrix, of which preparation holds a few copies
+EXTREME = 1e75  # the square of a ratio of two numbers within this factor of 1 is still a float
 WHOLE_FLOATS = 2**53  # a larger float is whole because it was rounded
 
 
@@ -27,6 +29,10 @@ class System:
     low: np.ndarray
     high: np.ndarray
     given: tuple[Any, ...]  # the same six, with integers and fractions unrounded
+
+    @property
+    def floats(self) -> tuple[Any, ...]:
+        return self.A, self.b, self.A_eq, self.b_eq, self.low, self.high
 
 
 def as_system(A: Any, b: Any, A_eq: Any, b_eq: Any, bounds: Any, names: Any) -> System:
@@ -55,6 +61,23 @@ def as_vertices(points: Any) -> tuple[np.ndarray, np.ndarray]:
     check_size("the points", *given.shape)
     given = as_dense(given)
     return _floats("the points", given), given
+
+
+@contextmanager
+def refusing_overflow(*arrays: Matrix) -> Iterator[None]:
+    """For work on this input. Only extreme numbers are watched, since some BLAS raise the flags for no reason."""
+    sizes = np.abs(np.concatenate([each.ravel() if isinstance(each, np.ndarray) else each.data for each in arrays]))
+    if not (((sizes > 0) & (sizes < 1 / EXTREME)) | ((sizes > EXTREME) & (sizes < np.inf))).any():
+        yield
+        return
+    try:
+        with np.errstate(over="raise", invalid="raise", divide="raise"):
+            yield
+    except FloatingPointError:
+        raise InputError(
+            "the polytope has numbers so large or small that they overflow double precision; rescale them, "
+            "and write a missing bound as None or infinite"
+        ) from None
 
 
 def spelled(floats: Matrix, given: Matrix) -> tuple[Any, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from countwalk.errors import InputError
 from countwalk.methods.exact import Reduction
-from countwalk.problems.polytope.inputs import System, as_labels, as_system, as_vertices, spelled
+from countwalk.problems.polytope.inputs import System, as_labels, as_system, as_vertices, refusing_overflow, spelled
 from countwalk.results.points import Points
 from countwalk.runtime.job import Job
 
@@ -49,8 +49,8 @@ class Polytope:
         source = self._source
         if not isinstance(source, System):
             return "hull", *spelled(*source)
-        floats = source.A, source.b, source.A_eq, source.b_eq, source.low, source.high
-        return "constraints", *(part for pair in zip(floats, source.given, strict=True) for part in spelled(*pair))
+        pairs = zip(source.floats, source.given, strict=True)
+        return "constraints", *(part for pair in pairs for part in spelled(*pair))
 
     def member(self, row: np.ndarray) -> list[float]:
         return row.tolist()
@@ -93,22 +93,26 @@ class Polytope:
         if self._shape is None:
             job.phase("preparing")
             if isinstance(self._source, System):
-                self._shape = Intersection(self._source, self.labels, job)
+                with refusing_overflow(*self._source.floats):
+                    self._shape = Intersection(self._source, self.labels, job)
             else:
-                self._shape = Hull(self._source[0], self._source[1], self.labels, job)
+                with refusing_overflow(self._source[0]):
+                    self._shape = Hull(self._source[0], self._source[1], self.labels, job)
         if sampling and self._shape.body is None:
             raise InputError("the polytope is empty, so it cannot be sampled; its constraints contradict each other")
         return self._shape
 
     def __repr__(self) -> str:
         source = self._source
+        variables = _counted(len(self.labels), "variable")
         if not isinstance(source, System):
-            return f"<Polytope: the hull of {len(source[0]):,} points in {len(self.labels):,} variables>"
-        bounds = np.isfinite([source.low, source.high]).sum()
-        return (
-            f"<Polytope of {len(self.labels):,} variables: {len(source.b):,} inequalities, "
-            f"{len(source.b_eq):,} equalities, {bounds:,} bounds>"
-        )
+            return f"<Polytope: the hull of {_counted(len(source[0]), 'point')} in {variables}>"
+        counts = len(source.b), len(source.b_eq), np.isfinite([source.low, source.high]).sum()
+        return f"<Polytope of {variables}: {', '.join(map(_counted, counts, ('inequality', 'equality', 'bound')))}>"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else noun.replace('y', 'ie') + 's'}"
 
 
 def _unchanged(n: int, rows: Any, random: np.random.Generator) -> np.ndarray:

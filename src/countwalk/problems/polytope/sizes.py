@@ -11,7 +11,8 @@ from countwalk.runtime.job import Job
 STEP = 1e3  # a smaller change of a size may be just the gain around a cycle of rows, and is not made
 SMALL, SMALL_IF_BOUNDED = 1e-6, 1e-10  # of a unit: above this a size leaves it as it is, which does no harm
 LARGEST = 1e100  # of a guess, so that its products are finite
-SHRINKING_ROUNDS = 8  # a limit passes through one row in each
+SPREADING_ROUNDS, SHRINKING_ROUNDS = 50, 8  # a size or a limit passes through one row in each
+RUNAWAY_ROUNDS = 3  # if all sizes still grow after these, they feed each other and would go on to the largest
 
 
 def fitted_units(
@@ -43,12 +44,14 @@ def fitted_units(
 def _spread(entries: Entries, sides: np.ndarray, box: np.ndarray, job: Job) -> np.ndarray:
     """A generous guess at each size: a variable that lacks a bound may have to balance any of its rows."""
     sizes, loose = np.abs(box).max(axis=0, where=np.isfinite(box), initial=0), np.isinf(box).any(axis=0)
-    for _ in range(loose.sum()):
+    for done in range(loose.sum()):
         job.tick()
         needed = maxima(entries.col, np.minimum(_room(entries, sides, sizes), LARGEST), len(sizes))
         growing = loose & (needed / STEP > sizes)
         if not growing.any():
             break
+        if done == SPREADING_ROUNDS or (done >= RUNAWAY_ROUNDS and growing[loose].all()):
+            return np.where(loose, LARGEST, sizes)
         sizes[growing] = needed[growing]
     return sizes
 
