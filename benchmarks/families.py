@@ -1,5 +1,7 @@
 """Large graphs and orders, made by array operations. Each is a SciPy matrix with an entry for each edge or arc."""
 
+import math
+
 import numpy as np
 from scipy import sparse
 
@@ -27,6 +29,10 @@ def grid(rows, columns):
     cells = np.arange(rows * columns).reshape(rows, columns)
     tails, heads = np.append(cells[:-1], cells[:, :-1]), np.append(cells[1:], cells[:, 1:])
     return arcs(cells.size, tails, heads)
+
+
+def square(n):
+    return grid(math.isqrt(n), math.isqrt(n))
 
 
 def tree(n):

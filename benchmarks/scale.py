@@ -41,22 +41,22 @@ class Stretches:
 
     def __init__(self):
         self.longest, self.place = 0.0, "no job"
-        self._last = 0.0
+        self._last, self._resources = 0.0, None  # a job shares its resources with the jobs of its batches
         for name in ("__init__", "tick", "close"):
             setattr(Job, name, self._watched(getattr(Job, name)))
 
     def _watched(self, method):
         def watched(job, *arguments, **keywords):
+            method(job, *arguments, **keywords)
             now = time.process_time()
-            if method.__name__ == "__init__" and not hasattr(self, "_job"):
-                self._job, self._last = job, now
-            elif job is getattr(self, "_job", None):  # the ticks of a job made within this one would stop nothing
+            if method.__name__ == "__init__" and self._resources is None:
+                self._last, self._resources = now, job.resources
+            elif job.resources is self._resources:  # the ticks of an unrelated job would stop nothing
                 if now - self._last > self.longest:
                     self.longest, self.place = now - self._last, _caller()
                 self._last = now
                 if method.__name__ == "close":
-                    del self._job
-            return method(job, *arguments, **keywords)
+                    self._resources = None
 
         return watched
 

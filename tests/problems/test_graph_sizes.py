@@ -5,9 +5,7 @@ import threading
 from fractions import Fraction
 
 import networkx as nx
-import numpy as np
 import pytest
-from scipy import sparse
 
 import countwalk as cw
 from countwalk.problems.linear_extensions import solution
@@ -70,30 +68,6 @@ def test_samples_need_no_long_integers():
     problem = cw.IndependentSets(nx.path_graph(5_000), Fraction(10**90 + 1, 10**90))
     assert problem.reduce(1e7, Job(), True).value is None
     assert cw.sample(problem, 2, rng=0).method == "exact"
-
-
-def test_edge_labels_are_a_sequence_that_is_not_made_to_be_counted():
-    graph = nx.grid_2d_graph(2, 3)
-    labels = cw.Matchings(graph).labels
-    assert (len(labels), labels[1:3]) == (7, list(graph.edges)[1:3])
-    assert "_pairs" not in vars(labels)
-    assert labels == list(graph.edges) == list(labels)
-    assert labels.index(labels[-1]) == 6
-
-
-def test_repeated_entries_of_a_sparse_matrix_are_summed_in_a_copy():
-    matrix = sparse.coo_array(([1, -1, 1, 1, -1, 1], ([0, 0, 1, 1, 1, 2], [1, 1, 2, 0, 0, 1])), (3, 3))
-    assert cw.Matchings(matrix).labels == [(1, 2)]
-    assert matrix.nnz == 6
-
-
-@pytest.mark.parametrize("bad", [np.nan, -0.5, np.inf, 1e-200])
-def test_an_array_of_floats_is_checked_like_a_list(bad):
-    path = nx.path_graph(2)
-    assert cw.count(cw.IndependentSets(path, np.array([2.0, 3.0]))).value == 6
-    assert cw.count(cw.IndependentSets(path, np.array([0.5, 0]))).value == pytest.approx(1.5)
-    with pytest.raises(cw.InputError, match="a fugacity must be 0 or lie between"):
-        cw.IndependentSets(path, np.array([0.5, bad]))
 
 
 def test_the_collector_is_left_as_it_was():

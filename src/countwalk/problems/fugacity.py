@@ -83,7 +83,10 @@ def _checked(given: Any) -> int | Fraction | float:
     if not isinstance(given, Real | Decimal):
         raise InputError(f"a fugacity must be a number, not {given!r}")
     if number != number or not (number == 0 or 1 / MAX_FUGACITY <= number <= MAX_FUGACITY):
-        raise InputError(f"a fugacity must be 0 or lie between {1 / MAX_FUGACITY:g} and {MAX_FUGACITY:g}, not {number}")
+        shown = Decimal(number.numerator) / number.denominator if isinstance(number, int | Fraction) else number
+        raise InputError(
+            f"a fugacity must be 0 or lie between {1 / MAX_FUGACITY:g} and {MAX_FUGACITY:g}, not {shown:.6g}"
+        )
     if number == int(number):
         return int(number)
     return Fraction(number) if isinstance(given, Rational | Decimal) else float(number)

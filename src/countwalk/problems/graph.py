@@ -16,6 +16,8 @@ from countwalk.errors import InputError, InputNote
 MAX_VERTICES = 50_000_000
 MAX_EDGES = 500_000_000
 
+_FOR_EDGES = "for a list of edges use networkx.Graph(edges)"
+
 
 @dataclass(frozen=True, eq=False)
 class Network:
@@ -93,7 +95,18 @@ class EdgeLabels(Sequence[tuple[Hashable, Hashable]]):
 
 def as_graph(source: Any) -> Graph:
     """The simple graph of a NetworkX graph, a sparse or dense adjacency matrix, or a `Network`."""
-    return source if isinstance(source, Graph) else _simplify(as_network(source))
+    if isinstance(source, Graph):
+        return source
+    network = as_network(source)
+    if len(network.labels) == 2 and isinstance(source, list | tuple | np.ndarray) and _looks_like_two_edges(source):
+        raise InputError(f"these could be two edges or an adjacency matrix; {_FOR_EDGES}, and for a matrix use floats")
+    return _simplify(network)
+
+
+def _looks_like_two_edges(rows: Any) -> bool:
+    matrix = np.asarray(rows)
+    simple = matrix[0, 1] == matrix[1, 0] and not matrix.diagonal().any()
+    return matrix.dtype.kind in "iu" and not simple and (isinstance(rows[0], tuple) or matrix.max() > 1)
 
 
 def as_network(source: Any) -> Network:
@@ -139,11 +152,13 @@ def matrix_network(labels: Sequence[Hashable], rows: np.ndarray, columns: np.nda
     return Network(labels, pairs, directed, bool((values[present] != 1).any()))
 
 
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
 def _check_matrix(shape: tuple[int, ...], dtype: np.dtype) -> None:
     if len(shape) != 2 or shape[0] != shape[1]:
-        raise InputError(
-            f"an adjacency matrix must be square, not of shape {shape}; for a list of edges use networkx.Graph(edges)"
-        )
+        raise InputError(f"an adjacency matrix must be square, not of shape {shape}; {_FOR_EDGES}")
     if dtype.kind not in "biuf":
         raise InputError(f"an adjacency matrix must hold real numbers, not {dtype}")
 
@@ -158,8 +173,8 @@ def _simplify(network: Network) -> Graph:
     _, first = np.unique(low.astype(np.int64) * n + high, return_index=True)
     repeats, loops = len(proper) - len(first), len(pairs) - len(proper)
     changes = {
-        f"merged {repeats:,} repeated edge{'s' * (repeats > 1)}": repeats,
-        f"dropped {loops:,} self-loop{'s' * (loops > 1)}": loops,
+        f"merged {counted(repeats, 'repeated edge')}": repeats,
+        f"dropped {counted(loops, 'self-loop')}": loops,
         "dropped directions": network.directed,
         "dropped weights": network.weighted,
     }

@@ -11,14 +11,14 @@ from countwalk.methods.exact import Reduction
 from countwalk.methods.walks import Walk
 from countwalk.problems import programme
 from countwalk.problems.fugacity import Fugacity, as_fugacity
-from countwalk.problems.graph import EdgeLabels, Graph, as_graph
+from countwalk.problems.graph import EdgeLabels, Graph, as_graph, counted
 from countwalk.problems.programme.budget import spared_work, stoppably
 from countwalk.results.samples import Samples
 from countwalk.runtime.job import Job
 
 LINEAR_WORK = 1500  # for each vertex and edge, on top of any limit: enough for a forest, and less than a walk costs
 PAIR_WORK = 40  # a count by the walk, at the default eps, costs this for each pair of sites
-BUILDING_WORK = 100  # for each vertex and edge, to make the walk and its bounds
+BUILDING_WORK = 350  # for each vertex and edge, to make the walk and its bounds
 
 
 class _HardCore(ABC):
@@ -83,9 +83,8 @@ class _HardCore(ABC):
         return self if sites.all() else type(self)(self.graph.induced(vertices), self.fugacity[sites])
 
     def __repr__(self) -> str:
-        return (
-            f"<{type(self).__name__} of a graph with {len(self.graph):,} vertices and {len(self.graph.edges):,} edges>"
-        )
+        vertices, edges = counted(len(self.graph), "vertex", "vertices"), counted(len(self.graph.edges), "edge")
+        return f"<{type(self).__name__} of a graph with {vertices} and {edges}>"
 
 
 class IndependentSets(_HardCore):

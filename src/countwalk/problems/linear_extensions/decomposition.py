@@ -50,7 +50,7 @@ def _no_collection() -> Iterator[None]:
 @_no_collection()
 def decompose(poset: Poset, job: Job) -> Part:
     """The tree of parts. Joining from below takes near-linear time however deep the tree; the rest is split."""
-    outline, modules = _Contraction(poset).run(job)
+    outline, modules = _Contraction(poset, job).run(job)
     root = Part(Kind.SERIES, len(poset))
     pending = [(root, outline, modules)]
     while pending:
@@ -138,13 +138,15 @@ class _Contraction:
     Twins are found by a hash of their neighbours, a sum of tags that is kept up to date.
     """
 
-    def __init__(self, poset: Poset) -> None:
+    def __init__(self, poset: Poset, job: Job) -> None:
         tags = Random(0)
         self._sides = [list(map(set, poset.below)), list(map(set, poset.above))]
+        job.tick()
         self._tags = [[tags.getrandbits(48) for _ in poset.above] for _ in self._sides]
         self._hashes = [sum(self._tags[0][u] for u in below) for below in poset.below]
         for u, successors in enumerate(poset.above):
             self._hashes[u] += sum(self._tags[1][v] for v in successors)
+        job.tick()
         self._parts = {v: Part(Kind.ELEMENT, 1, element=v) for v in range(len(poset))}
         self._pending = list(reversed(self._parts))
 

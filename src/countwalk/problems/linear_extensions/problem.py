@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from countwalk.methods.exact import Reduction
+from countwalk.problems.graph import counted
 from countwalk.problems.linear_extensions.inputs import as_arcs
 from countwalk.problems.linear_extensions.poset import Poset, as_poset
 from countwalk.problems.linear_extensions.samples import Orders
@@ -86,4 +87,5 @@ class LinearExtensions:
         return WindowWalk(self._poset, self._indices)
 
     def __repr__(self) -> str:
-        return f"<LinearExtensions of {len(self._poset):,} elements with {len(self._poset.covers):,} covers>"
+        elements, covers = counted(len(self._poset), "element"), counted(len(self._poset.covers), "cover")
+        return f"<LinearExtensions of {elements} with {covers}>"
