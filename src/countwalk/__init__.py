@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from countwalk.problems.metabolism import flux_polytope
     from countwalk.problems.permanent import PerfectMatchings, Permanent
     from countwalk.problems.polytope import Polytope
+    from countwalk.results.checks import Check
     from countwalk.results.count import Result
     from countwalk.results.samples import Marginals, Samples
 
@@ -27,6 +28,7 @@ __all__ = [
     "CNF",
     "DNF",
     "Chain",
+    "Check",
     "ConvexBody",
     "FactorModel",
     "IndependentSets",
@@ -70,6 +72,7 @@ _HOMES = {
     "problems.metabolism": ("flux_polytope",),
     "problems.permanent": ("PerfectMatchings", "Permanent"),
     "problems.polytope": ("Polytope",),
+    "results.checks": ("Check",),
     "results.count": ("Result",),
     "results.samples": ("Marginals", "Samples"),
 }

@@ -2,12 +2,13 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from countwalk.errors import InputError
+from countwalk.errors import InputError, InputNote
 from countwalk.kinds import KINDS
 from countwalk.methods.counting import Counting
 from countwalk.methods.opening import Seed, open_job
@@ -27,8 +28,10 @@ MAX_SAMPLES = 10**15  # more than any disk holds, and still exact as a float
 def read(kind: str, path: str | os.PathLike, **options: Any) -> Any:
     """Make a problem of the given kind from a file, which may be compressed. The path "-" is standard input.
 
-    `format` overrides the extension, and `header` says whether a table's first row is one, where the file leaves
-    that open. The other options are the problem's own, such as `fugacity` and `capacity`, and may be given as text.
+    The kinds are "independent-sets", "matchings", "perfect-matchings", "permanent", "knapsack", "linear-extensions",
+    "cnf", "dnf", "polytope" and "chain". `format` overrides the extension, `encoding` is that of the text if it is not
+    UTF-8, and `header` says whether a table's first row is one, where the file leaves that open. The other options are
+    the problem's own, such as `fugacity` and `capacity`, and may be given as text.
     """
     if not isinstance(kind, str) or kind not in KINDS:
         raise InputError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}")
@@ -65,15 +68,31 @@ def count(
     resumes from it, and a call with a smaller eps goes on from it.
 
     Raises `InputError` for bad input, and `TargetNotReached` when no answer of that quality can be given.
+
+    >>> import countwalk as cw, networkx as nx
+    >>> cw.count(cw.IndependentSets(nx.petersen_graph())).value
+    76
     """
     request = Request(method, proven, eps, delta)
+    if delta > 0.5:
+        warnings.warn(f"delta is the chance of a miss; for a confidence of {delta:g} use {1 - delta:.3g}", InputNote, 2)
     settings = {"command": "count", "method": method, "proven": bool(proven), "delta": float(delta)}
     with _job(problem, settings, checkpoint, rng, workers, max_time, progress, device, executor) as job:
         return Counting(equipped(problem, method), request, job).run()
 
 
 def volume(body: Any, *, growth: float | None = None, **options: Any) -> Result:
-    """The volume of a convex body within its affine hull, whose dimension the result names. Options as `count`."""
+    """The volume of a convex body within its affine hull, whose dimension the result names.
+
+    The options are those of `count`: `eps`, `delta`, `proven`, `method`, `rng`, `workers`, `device`, `executor`,
+    `max_time`, `checkpoint` and `progress`. `growth` is as for `sample`.
+
+    >>> import countwalk as cw
+    >>> float(cw.volume(cw.Polytope([[1, 1], [-1, 0], [0, -1]], [1, 0, 0])).value)
+    0.5
+    """
+    if unknown := options.keys() - (count.__kwdefaults__ or {}).keys():
+        raise TypeError(f"volume() got an unexpected keyword argument {min(unknown)!r}")
     body = _as_problem(body, growth)
     if not hasattr(type(body), "dimension"):
         raise InputError(f"expected a body, such as cw.Polytope(A, b), not {type(body).__name__}")
@@ -82,7 +101,7 @@ def volume(body: Any, *, growth: float | None = None, **options: Any) -> Result:
 
 def sample(
     problem: Any,
-    n: int = 1,
+    n: float = 1,
     *,
     output: "str | os.PathLike | Stream | None" = None,
     tv: float = 0.01,
@@ -107,7 +126,12 @@ def sample(
     With `output`, a .csv, .npy or .txt file, the samples are written as they are drawn and are not kept. The record
     still has their guarantee, ess and marginals. A file that exists is replaced only by all n samples; those of a run
     that is cut short go beside it, and the record's `path` says where.
+
+    >>> import countwalk as cw
+    >>> list(cw.sample(cw.LinearExtensions([("wash", "dry"), ("dry", "fold")])))
+    [['wash', 'dry', 'fold']]
     """
+    n = int(n) if isinstance(n, float) and n.is_integer() else n  # as in 1e6
     check_integer("the number of samples", n, 1, MAX_SAMPLES)
     request = Request(method, proven, tv=tv)
     stream = None if output is None else _as_stream(output, checkpoint)

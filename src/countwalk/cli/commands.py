@@ -3,7 +3,6 @@
 import sys
 import warnings
 from collections.abc import Callable
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,8 +10,33 @@ import typer
 
 import countwalk as cw
 from countwalk.cli import report, stdout
-from countwalk.kinds import KINDS
-from countwalk.methods.request import DEVICES, METHODS, MIN_CHANCE, Request, check_number
+from countwalk.cli.options import (
+    Capacity,
+    Checkpoint,
+    Delta,
+    Device,
+    Devices,
+    Encoding,
+    Eps,
+    File,
+    Format,
+    Fugacity,
+    Growth,
+    Header,
+    Json,
+    Kind,
+    MaxTime,
+    Method,
+    Methods,
+    Number,
+    Plot,
+    Progress,
+    Proven,
+    Scheduler,
+    Seed,
+    Workers,
+)
+from countwalk.methods.request import MIN_CHANCE, Request, check_number
 from countwalk.results.text import printable
 
 BAD_INPUT, NOT_REACHED, INTERRUPTED = 2, 3, 130
@@ -24,37 +48,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-Kinds = StrEnum("Kinds", {name: name for name in KINDS if name != "chain"})  # type: ignore[misc]
-Methods = StrEnum("Methods", {name: name for name in METHODS})  # type: ignore[misc]
-Devices = StrEnum("Devices", {name: name for name in DEVICES})  # type: ignore[misc]
-
-Kind = Annotated[Kinds, typer.Argument(metavar="KIND", case_sensitive=False, help="What the members are.")]
-File = Annotated[str, typer.Argument(metavar="FILE", help="It may be compressed; - is standard input.")]
-Fugacity = Annotated[
-    str | None, typer.Option(metavar="NUMBER|FILE", help="The weight of each vertex or edge in a set.  [default: 1]")
-]
-Capacity = Annotated[str | None, typer.Option(metavar="NUMBER[,...]", help="A knapsack's, in place of the file's.")]
-Growth = Annotated[
-    float | None, typer.Option(metavar="FRACTION", help="Keep a metabolic model above this share of its best growth.")
-]
-Format = Annotated[str | None, typer.Option(metavar="NAME", help="Overrides the extension, such as csv or dimacs.")]
-Header = Annotated[bool | None, typer.Option(help="Whether a table's first row is a header, where that is unclear.")]
-Eps = Annotated[float, typer.Option(help="The answer is within a factor 1 + eps of the truth,")]
-Delta = Annotated[float, typer.Option(help="with probability at least 1 - delta.")]
-Proven = Annotated[bool, typer.Option("--proven", help="Give an exact or proven answer, or refuse.")]
-Method = Annotated[Methods, typer.Option(case_sensitive=False, help="sandwich is proven, and anneal is empirical.")]
-Seed = Annotated[int | None, typer.Option(help="The same seed gives the same answer on any number of threads.")]
-Workers = Annotated[int | None, typer.Option(help="Threads.  [default: all]")]
-Device = Annotated[Devices, typer.Option(case_sensitive=False, help="auto uses a GPU where the job repays it.")]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the batches on this Dask cluster.")]
-Checkpoint = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Keep the work there, to resume or to go on to a smaller eps.")
-]
-MaxTime = Annotated[float | None, typer.Option(metavar="SECONDS", help="Stop then, and print what there is.")]
-Progress = Annotated[bool | None, typer.Option(help="Show a bar on long work.  [default: on a terminal]")]
-Plot = Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw the result, as .png, .svg or .pdf.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 def _version(asked: bool) -> None:
@@ -93,18 +86,24 @@ def count(
     max_time: MaxTime = None,
     checkpoint: Checkpoint = None,
     format: Format = None,
+    encoding: Encoding = None,
     header: Header = None,
     progress: Progress = None,
     plot: Plot = None,
     json: Json = False,
 ) -> None:
-    """Count the members of a set, with an interval."""
+    """Count the members of a set, with an interval.
+
+    For example: countwalk count matchings graph.txt --eps 0.01
+    """
     options: Any = {"rng": seed, "workers": workers, "device": device.value, "executor": scheduler}
     options |= {"max_time": max_time, "checkpoint": checkpoint, "progress": progress}
 
     def work() -> Any:
         Request(method.value, proven, eps, delta)  # a bad option is reported before a large file is read
-        problem = cw.read(kind.value, file, format=format, header=header, fugacity=fugacity, capacity=capacity)
+        problem = cw.read(
+            kind.value, file, format=format, encoding=encoding, header=header, fugacity=fugacity, capacity=capacity
+        )
         return cw.count(problem, eps=eps, delta=delta, proven=proven, method=method.value, **options)
 
     _run(
@@ -130,18 +129,22 @@ def volume(
     max_time: MaxTime = None,
     checkpoint: Checkpoint = None,
     format: Format = None,
+    encoding: Encoding = None,
     header: Header = None,
     progress: Progress = None,
     plot: Plot = None,
     json: Json = False,
 ) -> None:
-    """Measure a polytope, with an interval."""
+    """Measure a polytope, with an interval.
+
+    For example: countwalk volume body.ine
+    """
     options: Any = {"rng": seed, "workers": workers, "device": device.value, "executor": scheduler}
     options |= {"max_time": max_time, "checkpoint": checkpoint, "progress": progress}
 
     def work() -> Any:
         Request(method.value, proven, eps, delta)
-        problem = cw.read("polytope", file, format=format, header=header, growth=growth)
+        problem = cw.read("polytope", file, format=format, encoding=encoding, header=header, growth=growth)
         return cw.volume(problem, eps=eps, delta=delta, proven=proven, method=method.value, **options)
 
     _run(
@@ -156,7 +159,7 @@ def volume(
 def sample(
     kind: Kind,
     file: File,
-    n: Annotated[int, typer.Option("-n", "--samples", help="How many to draw.")] = 1,
+    n: Number = 1,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="A .csv, .npy or .txt file.  [default: -, printed as text]")
     ] = None,
@@ -176,12 +179,16 @@ def sample(
     max_time: MaxTime = None,
     checkpoint: Checkpoint = None,
     format: Format = None,
+    encoding: Encoding = None,
     header: Header = None,
     progress: Progress = None,
     plot: Plot = None,
     json: Json = False,
 ) -> None:
-    """Draw random members of a set."""
+    """Draw random members of a set.
+
+    For example: countwalk sample linear-extensions tasks.txt -n 1000 -o orders.csv
+    """
     from countwalk.cli import output as printing
 
     output = None if output == Path("-") else output
@@ -195,7 +202,7 @@ def sample(
         Request(method.value, proven, tv=tv)
         stream = printing.stream_for(output, [file, fugacity, checkpoint], marginals, json)
         own = {"fugacity": fugacity, "capacity": capacity, "growth": growth}
-        problem = cw.read(kind.value, file, format=format, header=header, **own)
+        problem = cw.read(kind.value, file, format=format, encoding=encoding, header=header, **own)
         return cw.sample(problem, n, output=stream, tv=tv, proven=proven, method=method.value, **options)
 
     def show(samples: Any) -> None:
@@ -219,11 +226,15 @@ def analyze(
     fugacity: Fugacity = None,
     capacity: Capacity = None,
     format: Format = None,
+    encoding: Encoding = None,
     header: Header = None,
     plot: Plot = None,
     json: Json = False,
 ) -> None:
-    """Report how fast a Markov chain mixes."""
+    """Report how fast a Markov chain mixes.
+
+    For example: countwalk analyze matrix.csv, or countwalk analyze matchings small-graph.txt
+    """
     from countwalk.cli import analysis
 
     def work() -> Any:
@@ -231,11 +242,12 @@ def analyze(
             raise cw.InputError("analyze takes a file, or a kind and a file")
         check_number("eps", eps, MIN_CHANCE, 1)
         kind = "chain" if len(names) == 1 else names[0].lower()
-        source = cw.read(kind, names[-1], format=format, header=header, fugacity=fugacity, capacity=capacity)
+        source = cw.read(
+            kind, names[-1], format=format, encoding=encoding, header=header, fugacity=fugacity, capacity=capacity
+        )
         return source if kind == "chain" else cw.textbook.chain(source)
 
-    describe = analysis.analysis_json if json else analysis.analysis_text
-    _run(work, lambda chain: print(describe(chain, eps)), plot, [names[-1], fugacity], eps=eps)
+    _run(work, lambda chain: analysis.report(chain, eps, json), plot, [names[-1], fugacity], eps=eps)
 
 
 def _run(

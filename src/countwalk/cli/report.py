@@ -3,10 +3,11 @@
 import json
 import math
 from dataclasses import asdict, is_dataclass
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from countwalk.results.count import exponential, short
+from countwalk.results.count import MAX_FLOAT_LN, exponential, short
 
 if TYPE_CHECKING:
     from countwalk.results.checks import Check
@@ -27,7 +28,7 @@ def count_text(result: "Result", noun: str = "count") -> str:
         count = _in_full(result.value) if abs(result.ln) < MAX_SHOWN_DIGITS * math.log(10) else short(result.value)
         lines = {noun: count if len(count) <= MAX_SHOWN_DIGITS else short(result.value), "ln": f"{result.ln:.12g}"}
     else:
-        low, high = (short(exponential(end)) for end in (result.ln_low, result.ln_high))
+        low, high = (_outward(result.ln_low, ROUND_FLOOR), _outward(result.ln_high, ROUND_CEILING))
         lines = {
             noun: f"{short(result.value)} in [{low}, {high}]",
             "ln": result.ln_interval(),
@@ -39,6 +40,12 @@ def count_text(result: "Result", noun: str = "count") -> str:
     seed = "" if result.guarantee == "exact" else f", seed {result.seed}"
     lines["method"] = f"{result.method}{seed}, {result.seconds:.3g} s"
     return "\n".join(f"{name:<10} {text}" for name, text in lines.items())
+
+
+def _outward(ln: float, rounding: str) -> str:
+    """An end of the interval, in the digits that are shown."""
+    end = Context(7, rounding, MIN_EMIN, MAX_EMAX).create_decimal(exponential(ln))
+    return short(end if MAX_FLOAT_LN <= abs(ln) < math.inf else float(end))
 
 
 def count_json(result: "Result") -> str:

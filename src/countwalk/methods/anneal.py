@@ -64,7 +64,7 @@ class Anneal:
     def __init__(self, tuner: Tuner, delta: float) -> None:
         self._tuner, self._delta = tuner, delta
         self.planner = partial(plan_anneal, tuner.walk, delta)
-        self.passed: Attempt | None = None  # the last attempt that averaged its weights and passed every check
+        self.passed: Attempt | None = None  # the last attempt that averaged its weights and has failed no check
 
     def narrow(self, gap: float) -> Iterator[Estimate | None]:
         """Yield ever better estimates until one is within `gap` of both its ends. `None` withdraws those before it.
@@ -75,10 +75,11 @@ class Anneal:
         going_on = [self.passed] if self.passed and self._tuner.forecast(self.planner, gap) <= cap else []
         for attempt in chain(going_on, attempts(self._tuner, gap, self._delta)):
             averages = gap <= BRACKET_GAP or attempt is self.passed
+            self.passed = attempt if averages else None  # here, since the caller may leave at any estimate
             yield from attempt.average(gap, cap) if averages else attempt.bracket(gap)
-            self.passed = attempt if averages and attempt.failure is None else None
             if attempt.failure is None:
                 return
+            self.passed = None
             yield None
 
 

@@ -196,7 +196,8 @@ def _weigh(trials: Trials, draws: int, job: Job, random: np.random.Generator) ->
 def _kept(trials: Trials, most: int, draws: int, job: Job, random: np.random.Generator) -> Packed:
     parts = []
     for draw in (_draw(trials, job, random) for _ in range(draws)):
-        parts.append(draw.rows(np.flatnonzero(random.random(len(draw.weights)) < draw.weights)[:most]))
+        kept = np.flatnonzero(random.random(len(draw.weights)) < draw.weights)[:most]
+        parts.append(job.aside(draw.rows, kept) if draw.work > SLICE_WORK else draw.rows(kept))
     return pack(np.concatenate(parts))
 
 

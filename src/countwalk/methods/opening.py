@@ -4,7 +4,7 @@ import math
 import os
 import secrets
 import sys
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -58,11 +58,14 @@ def _chosen_seed(rng: Any) -> int:
 
 
 def _attach(executor: Any, job: Job) -> None:
-    if isinstance(executor, Executor):
+    # The interface has no way to ask. The standard pools, loky's and MPI's all keep this attribute.
+    slots = getattr(executor, "_max_workers", None) or job.workers
+    if type(executor) is ThreadPoolExecutor:  # nothing need be pickled, and a stop reaches its batches
+        job.pool, job.workers = executor, slots
+    elif isinstance(executor, Executor):
         from countwalk.runtime.remote import Pool
 
-        # The interface has no way to ask. The standard pools, loky's and MPI's all keep this attribute.
-        job.remote = Pool(executor, getattr(executor, "_max_workers", None) or job.workers)
+        job.remote = Pool(executor, slots)
     elif isinstance(executor, getattr(sys.modules.get("distributed"), "Client", str) | str):
         try:
             from countwalk.runtime.cluster import Cluster, connect

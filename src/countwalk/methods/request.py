@@ -18,6 +18,7 @@ class Entry(NamedTuple):
 # In the order that `auto` tries them, after the exact method.
 INEXACT_METHODS = (
     Entry(("bounded",), "bounded", "Bounded"),
+    Entry(("determinant",), "determinant", "Determinant"),
     Entry(("hit-and-run", "ball"), "chain_samples", "ChainSamples"),
     Entry(("importance",), "importance", "Importance"),
     Entry(("sandwich", "anneal"), "walking", "Walking"),

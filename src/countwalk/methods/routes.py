@@ -1,5 +1,6 @@
 """The order in which methods are tried, the same for counts and samples. Every choice is made by counted work."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from importlib import import_module
@@ -8,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from countwalk.errors import InputError, Interrupted, TargetNotReached
 from countwalk.methods.exact import Reduction, Solvable
 from countwalk.methods.method import Declined, Method
-from countwalk.methods.request import INEXACT_METHODS, Request
+from countwalk.methods.request import INEXACT_METHODS, METHODS, Request
 from countwalk.runtime.job import SECOND, Job, Stopped
 
 Answer = TypeVar("Answer")
@@ -27,8 +28,10 @@ class Route(ABC, Generic[Answer]):
         self.reductions: list[Reduction] = []
         self.method: Method | None = None
         self._used: dict[type, Method] = {}  # with the evidence that they gathered
-        if not isinstance(problem, Solvable) and next(self.methods("any"), None) is None:
-            raise InputError(f"expected a problem, such as cw.IndependentSets(graph), not {type(problem).__name__}")
+        if isinstance(problem, type) or next(self._names(), None) is None:
+            given = f"the class {problem.__name__}" if isinstance(problem, type) else type(problem).__name__
+            hint = "; for a file use cw.read" * isinstance(problem, str | os.PathLike)
+            raise InputError(f"expected a problem, such as cw.IndependentSets(graph), not {given}{hint}")
 
     @abstractmethod
     def follow(self, method: Method) -> None:
@@ -59,12 +62,18 @@ class Route(ABC, Generic[Answer]):
         return self.answer()
 
     def methods(self, name: str) -> Iterator[Method]:
-        """Those that apply to `rest`, among the methods of a name, or that "auto" tries, or of "any" name."""
+        """Those that apply to `rest`, among the methods of a name, or that "auto" tries."""
         for entry in INEXACT_METHODS:
-            if name in (*entry.names, "any") or (name == "auto" and entry.automatic):
+            if name in entry.names or (name == "auto" and entry.automatic):
                 method = getattr(import_module(f"countwalk.methods.{entry.module}"), entry.type)
                 if method.applies(self.rest, self.sampling):
                     yield method(self.rest, self.request, self.job)
+
+    def _names(self) -> Iterator[str]:
+        """Of the methods that apply."""
+        if isinstance(self.rest, Solvable):
+            yield "exact"
+        yield from (name for name in METHODS if name != "auto" and next(self.methods(name), None))
 
     def try_methods(self) -> None:
         if self.request.method == "exact":
@@ -99,5 +108,8 @@ class Route(ABC, Generic[Answer]):
                 reason = str(declined)
         if self.method is None and self.request.method != "auto":
             verb = "sample" if self.sampling else "count"
-            raise InputError(f"the method {self.request.method} cannot {verb} {type(self.problem).__name__}")
+            raise InputError(
+                f"the method {self.request.method} cannot {verb} {type(self.problem).__name__}; "
+                f"try auto, or one of {', '.join(self._names())}"
+            )
         raise TargetNotReached(reason)

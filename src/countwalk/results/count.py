@@ -44,22 +44,22 @@ class Look(NamedTuple):
 class Result:
     """The count lies between exp(ln_low) and exp(ln_high), as far as `guarantee` promises."""
 
-    ln: float
-    ln_low: float
-    ln_high: float
+    ln: float  # the natural logarithm of the estimate; NaN in a partial result that has only bounds
+    ln_low: float  # that of the interval's lower end
+    ln_high: float  # that of its upper end
     value: int | Fraction | float | Decimal  # `int` or `Fraction` where exact; `Decimal` where a float would overflow
     eps: float  # as achieved: `ln` is within ln(1 + eps) of both ends
-    delta: float
-    guarantee: Guarantee
-    method: str
-    seed: int
-    seconds: float = field(compare=False)
+    delta: float  # the chance that the interval misses
+    guarantee: Guarantee  # "exact", "proven", "empirical", or "none" in a partial result
+    method: str  # the one that gave the answer
+    seed: int  # which gives this result again
+    seconds: float = field(compare=False)  # on the clock
     reached: bool  # whether the eps that was asked for was achieved
-    checks: tuple[Check, ...] = ()
-    path: Path | None = None
+    checks: tuple[Check, ...] = ()  # that an empirical answer passed
+    path: Path | None = None  # of an anneal over fugacity: estimates along the way
     stages: tuple[Any, ...] | None = None  # of a product estimator: a record for each ratio
     dimension: int | None = None  # of the affine hull in which a volume is measured
-    history: tuple[Look, ...] = field(default=(), compare=False)
+    history: tuple[Look, ...] = field(default=(), compare=False)  # the interval as it narrowed
 
     def __repr__(self) -> str:
         if self.guarantee == "exact":

@@ -33,6 +33,8 @@ class Checkpoint:
         self.path = os.fspath(path)
         self.replaying = True  # until a batch has to be drawn
         self._trail, self._saved = "", time.monotonic()
+        if os.path.isfile(path) and os.path.getsize(path) == 1:  # SQLite would take it for empty, and overwrite it
+            raise InputError(f"{self.path}: {_CAUSES['SQLITE_NOTADB']}")
         with self._reported():
             self._database = sqlite3.connect(os.path.abspath(self.path), timeout=0, check_same_thread=False)
         try:
@@ -49,7 +51,7 @@ class Checkpoint:
             for statement in (f"PRAGMA application_id = {APPLICATION}", f"PRAGMA user_version = {FORMAT}", *TABLES):
                 self._execute(statement)
         elif application != APPLICATION:
-            raise InputError(f"{self.path}: not a countwalk checkpoint; choose another name")
+            raise InputError(f"{self.path}: {_CAUSES['SQLITE_NOTADB']}")
         elif version != FORMAT:
             raise InputError(f"{self.path}: has format {version}, and this countwalk reads {FORMAT}; upgrade countwalk")
 

@@ -1,5 +1,6 @@
 """Batches on a Dask cluster. Importing this module imports `distributed`."""
 
+import threading
 import time
 import warnings
 from collections import deque
@@ -13,10 +14,11 @@ from distributed.client import ClosedClientError
 
 from countwalk.errors import InputError
 from countwalk.runtime.job import Job
-from countwalk.runtime.parcels import Parcel, Task, perform
+from countwalk.runtime.parcels import Parcel, Task, abandon, perform
 from countwalk.runtime.remote import Remote, Sent
 
 CONNECT_SECONDS = 10
+PARTING_SECONDS = 0.3  # for the workers to hear that their tasks are abandoned
 ROLL_SECONDS = 2  # between looks at who the workers are: a batch system adds them as it finds room
 
 
@@ -43,9 +45,9 @@ class Cluster(Remote):
         self._turns = cycle(self._threads)
         self._due = 0.0
 
-    def slots(self) -> int:
-        if time.monotonic() > self._due or not self._threads:
-            counts = self._client.nthreads()
+    def slots(self, job: Job) -> int:
+        if time.monotonic() > self._due:
+            counts = job.aside(self._client.nthreads)
             threads = [
                 name for turn in range(max(counts.values(), default=0)) for name in counts if turn < counts[name]
             ]
@@ -69,7 +71,12 @@ class Cluster(Remote):
     def first_outcome(self, parcel: Parcel, pending: deque[Sent], job: Job) -> bytes:
         return job.aside(pending[0].future.result)  # which also waits if the worker is lost with the result
 
-    def cancel(self, futures: list[Any]) -> None:
-        if futures:
+    def cancel(self, pending: deque[Sent]) -> None:
+        def tell_workers() -> None:
             with suppress(*self.failures):
-                self._client.cancel(futures)
+                self._client.cancel([sent.future for sent in pending])
+                self._client.run(abandon, pending[0].task.series, on_error="ignore")
+
+        if pending:  # a worker that does not answer must not hold up the result
+            (teller := threading.Thread(target=tell_workers, daemon=True)).start()
+            teller.join(PARTING_SECONDS)

@@ -74,7 +74,8 @@ class Job:
         self._deadline = math.inf if max_time is None else self._began + max_time
         self._bar = Bar() if progress else None
         self._lock, self._over = threading.Lock(), threading.Event()
-        self._pool = ThreadPoolExecutor(workers, thread_name_prefix="countwalk")  # threads start when first needed
+        self.pool = ThreadPoolExecutor(workers, thread_name_prefix="countwalk")  # threads start when first needed
+        self.resources.callback(self.pool.shutdown, wait=False, cancel_futures=True)
 
     def __enter__(self) -> Self:
         return self
@@ -92,7 +93,6 @@ class Job:
 
     def close(self) -> None:
         self.stop()
-        self._pool.shutdown(wait=False, cancel_futures=True)
         if self._bar is not None:
             with self._lock:
                 self._bar.close()
@@ -222,7 +222,7 @@ class Job:
         pending: deque[Future[Outcome]] = deque()
         try:
             for call in calls:
-                pending.append(self._pool.submit(function, *call))
+                pending.append(self.pool.submit(function, *call))
                 if len(pending) > 2 * self.workers:  # enough to keep every thread busy, in bounded memory
                     yield self.wait(pending.popleft())
             while pending:

@@ -10,6 +10,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import cloudpickle
 
@@ -45,6 +46,7 @@ class Parcel(NamedTuple):
 class Task(NamedTuple):
     """Some calls of one batch, and what the worker's job takes from the caller's."""
 
+    series: str  # the name by which the caller can abandon it
     names: tuple[str, ...]
     calls: bytes  # pickled, so that Dask does not search them for keys
     version: str
@@ -53,12 +55,13 @@ class Task(NamedTuple):
     device: str
 
     @classmethod
-    def of(cls, parcel: Parcel, calls: Sequence[Call], job: Job) -> "Task":
+    def of(cls, series: str, parcel: Parcel, calls: Sequence[Call], job: Job) -> "Task":
         pickled = cloudpickle.dumps(calls)
-        return cls(parcel.names, pickled, countwalk.__version__, job.seconds_left, job.budget, job.device)
+        return cls(series, parcel.names, pickled, countwalk.__version__, job.seconds_left, job.budget, job.device)
 
 
 _kept: OrderedDict[tuple[str, ...], tuple[Batch, dict[str, bytearray]]] = OrderedDict()
+_running: WeakKeyDictionary[Job, str] = WeakKeyDictionary()
 _lock = threading.Lock()
 
 
@@ -80,4 +83,12 @@ def perform(task: Task, sent: Sequence[str], *contents: bytes) -> bytes | set[st
         batch = _kept[task.names][0]
     with Job(max_time=task.seconds, device=task.device) as job:
         job.budget = task.budget
+        _running[job] = task.series
         return cloudpickle.dumps([job.call(batch, item, seed) for item, seed in pickle.loads(task.calls)])
+
+
+def abandon(series: str) -> None:
+    """On a worker: stop the running tasks of a series, which no executor's `cancel` can do."""
+    for running in _running.keyrefs():
+        if (job := running()) is not None and _running.get(job) == series:
+            job.stop()

@@ -1,6 +1,7 @@
 """Batches on an executor: sent in order, a few tasks ahead for each worker, and taken back in order."""
 
 import pickle
+import secrets
 from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -28,7 +29,7 @@ class Remote(ABC):
     failures: tuple[type[BaseException], ...]  # that mean that the workers are gone, not that a batch raised
 
     @abstractmethod
-    def slots(self) -> int:
+    def slots(self, job: Job) -> int:
         """How many tasks can run at once."""
 
     @abstractmethod
@@ -39,21 +40,22 @@ class Remote(ABC):
     def first_outcome(self, parcel: Parcel, pending: deque[Sent], job: Job) -> bytes:
         """Wait for the oldest task."""
 
-    def cancel(self, futures: list[Any]) -> None:
-        for future in futures:
-            future.cancel()
+    def cancel(self, pending: deque[Sent]) -> None:
+        for sent in pending:
+            sent.future.cancel()
 
     def outcomes(self, batch: Batch, calls: Iterator[Call], work: float, job: Job) -> Iterator[Any]:
         parcel, pending, tasks = job.aside(Parcel.of, batch), deque[Sent](), 0
+        series = secrets.token_hex(8)
         try:
             while True:
-                while len(pending) < AHEAD * (slots := self.slots()):
+                while len(pending) < AHEAD * (slots := self.slots(job)):
                     job.tick()
                     # Tasks begin short and lengthen, so that a short job is spread over all the workers.
                     length = max(1, min(int(TASK_WORK / max(work, 1)), tasks // (2 * slots)))
                     if not (some := list(islice(calls, length))):
                         break
-                    task, tasks = Task.of(parcel, some, job), tasks + 1
+                    task, tasks = Task.of(series, parcel, some, job), tasks + 1
                     pending.append(Sent(task, self.submit(parcel, task)))
                 if not pending:
                     return
@@ -65,7 +67,7 @@ class Remote(ABC):
         except self.failures as error:
             raise TargetNotReached(f"the executor failed: {str(error) or type(error).__name__}") from error
         finally:  # the caller may have had enough
-            self.cancel([sent.future for sent in pending])
+            self.cancel(pending)
 
 
 class Pool(Remote):
@@ -76,7 +78,7 @@ class Pool(Remote):
     def __init__(self, executor: Executor, slots: int) -> None:
         self._executor, self._slots, self._copies = executor, slots, Counter[str]()
 
-    def slots(self) -> int:
+    def slots(self, job: Job) -> int:
         return self._slots
 
     def submit(self, parcel: Parcel, task: Task) -> Future:

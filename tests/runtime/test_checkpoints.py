@@ -1,0 +1,205 @@
+import json
+import math
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from fractions import Fraction
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+from enumeration import FALSE_ALARM, covers
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+from shared_work import CASES, outcome, problem
+from toy_walk import Shrinking
+
+import countwalk as cw
+from countwalk.runtime import plain
+from countwalk.runtime.checkpoint import Checkpoint
+from countwalk.runtime.job import Job
+
+GRID = Path(__file__).parents[2] / "examples" / "grid32.txt"
+REFINED = [("sets", "sandwich"), ("sets", "anneal"), ("knapsack", "bounded"), ("permanent", "importance")]
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """A list that gains an entry for each batch that is run. Past its attribute `most`, Ctrl-C is pressed."""
+
+    class Batches(list):
+        most, work = math.inf, 0
+
+    batches, call, tick = Batches(), Job.call, Job.tick
+
+    def counted(job, batch, item, seed, workers=1):
+        if len(batches) >= batches.most:
+            raise KeyboardInterrupt
+        batches.append(seed.spawn_key)
+        return call(job, batch, item, seed, workers)
+
+    def metered(job, work=0):
+        batches.work += work * (job.checkpoint is None)  # a batch's own job has none
+        tick(job, work)
+
+    monkeypatch.setattr(Job, "call", counted)
+    monkeypatch.setattr(Job, "tick", metered)
+    return batches
+
+
+@pytest.mark.parametrize(("name", "method"), CASES)
+def test_a_run_in_many_sittings_draws_each_batch_once_and_ends_as_one_without_a_break(name, method, tmp_path, drawn):
+    whole, batches = outcome(name, method, workers=1), sorted(drawn)
+    drawn.clear()
+    for drawn.most in range(1, len(batches), 1 + len(batches) // 5):
+        with pytest.raises(cw.Interrupted):
+            outcome(name, method, workers=1, folder=tmp_path)
+    drawn.most = math.inf
+    for _ in range(2):
+        assert outcome(name, method, workers=1, folder=tmp_path) == whole
+        assert sorted(drawn) == batches
+
+
+@pytest.mark.parametrize(("name", "method"), REFINED)
+def test_a_smaller_eps_goes_on_from_the_work_done(name, method, tmp_path, drawn):
+    options = {"method": method, "rng": 0, "workers": 1, "delta": FALSE_ALARM}
+    fresh, fresh_work = cw.count(problem(name), eps=0.008, **options), drawn.work
+    first = cw.count(problem(name), eps=0.01, checkpoint=tmp_path / "run", **options)
+    drawn.work = 0
+    refined = cw.count(problem(name), eps=0.008, checkpoint=tmp_path / "run", **options)
+    assert refined.reached and refined.guarantee == fresh.guarantee and 0 < drawn.work < 0.7 * fresh_work
+    assert refined.ln_low < fresh.ln_high and fresh.ln_low < refined.ln_high
+    drawn.clear()
+    for eps, result in {0.01: first, 0.008: refined, 0.5: first}.items():
+        assert cw.count(problem(name), eps=eps, checkpoint=tmp_path / "run", **options) == result
+    assert not drawn
+
+
+def test_refined_intervals_hold(tmp_path):
+    class Known(Shrinking):
+        def definition(self):
+            return (self.n,)
+
+    misses = 0
+    for seed in range(60):
+        for eps in 0.3, 0.08:
+            result = cw.count(Known(), proven=True, delta=0.2, eps=eps, rng=seed, checkpoint=tmp_path / str(seed))
+        misses += not covers(result, Known().ln)
+    assert result.eps <= 0.08 and stats.binomtest(misses, 60, 0.2, alternative="greater").pvalue > FALSE_ALARM
+
+
+def test_a_looser_request_does_not_finish_a_tighter_one_nor_inherit_its_refusal(tmp_path, drawn):
+    options = {"method": "sandwich", "rng": 0, "workers": 1, "checkpoint": tmp_path / "run"}
+    with pytest.raises(cw.TargetNotReached):
+        cw.count(problem("sets"), eps=1e-7, **options)
+    drawn.most = len(drawn) + 8
+    with pytest.raises(cw.Interrupted):
+        cw.count(problem("sets"), eps=1e-3, **options)
+    drawn.most += 8
+    assert cw.count(problem("sets"), eps=0.05, **options).reached
+
+
+def test_a_killed_command_resumes_with_the_seed_that_it_chose(tmp_path):
+    path = tmp_path / "run"
+    command = [sys.executable, "-m", "countwalk", "count", "independent-sets", GRID, "--eps", "0.003", "--json"]
+    with subprocess.Popen([*command, "--checkpoint", path, "--workers", "1"], stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None and not (path.exists() and path.stat().st_size > 150_000):
+            time.sleep(0.01)
+        process.kill()
+    assert process.returncode == -9
+    with closing(sqlite3.connect(path)) as database:
+        assert database.execute("SELECT count(*) FROM outcomes").fetchone()[0] > 0
+    resumed = json.loads(subprocess.run([*command, "--checkpoint", path], capture_output=True, check=True).stdout)
+    whole = cw.count(cw.read("independent-sets", GRID), eps=0.003, rng=resumed["seed"])
+    assert (resumed["ln_low"], resumed["ln_high"]) == (whole.ln_low, whole.ln_high)
+    assert [each.name for each in tmp_path.iterdir()] == ["run"]
+
+
+def test_an_exact_count_is_kept_to_the_last_digit(tmp_path, monkeypatch):
+    path = cw.IndependentSets(nx.path_graph(30_000), Fraction(1, 3))
+    first = cw.count(path, method="exact", checkpoint=tmp_path / "run")
+    monkeypatch.setattr(cw.IndependentSets, "reduce", pytest.fail)
+    assert cw.count(path, method="exact", checkpoint=tmp_path / "run") == first
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"problem": cw.IndependentSets(nx.cycle_graph(8))}, "different problem"),
+        ({"problem": cw.IndependentSets(nx.path_graph(8), 2)}, "different problem"),
+        ({"problem": cw.Matchings(nx.path_graph(8))}, "different problem"),
+        ({"problem": Shrinking()}, "definition"),
+        ({"delta": 0.01}, "delta 0.05, not 0.01"),
+        ({"rng": 2}, "seed 1, not 2"),
+        ({"method": "anneal"}, "method naive, not anneal"),
+        ({"proven": True}, "proven False"),
+    ],
+    ids=range(8),
+)
+def test_a_checkpoint_is_refused_for_other_work_and_left_as_it_was(change, message, tmp_path):
+    options = {"problem": problem("path"), "method": "naive", "rng": 1, "checkpoint": tmp_path / "run"}
+    cw.count(**options)
+    before = (tmp_path / "run").read_bytes()
+    with pytest.raises(cw.InputError, match=message):
+        cw.count(**options | change)
+    with pytest.raises(cw.InputError, match="command count, not sample"):
+        cw.sample(**options)
+    assert (tmp_path / "run").read_bytes() == before
+
+
+def spoiled(path, statement):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(statement)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: path.write_text("0 1\n1 2\n"), "not a countwalk checkpoint"),
+        (lambda path: path.write_text("0"), "not a countwalk checkpoint"),
+        (lambda path: spoiled(path, "PRAGMA application_id = 0"), "not a countwalk checkpoint"),
+        (lambda path: spoiled(path, "PRAGMA user_version = 2"), "upgrade countwalk"),
+        (lambda path: path.write_bytes(path.read_bytes()[:5000]), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes().replace(b'"tuple"', b'"tupel"')), "damaged"),
+    ],
+    ids=range(6),
+)
+def test_a_file_that_is_no_sound_checkpoint_is_refused_and_left_as_it_was(spoil, message, tmp_path):
+    path = tmp_path / "run"
+    cw.count(problem("path"), method="naive", checkpoint=path)
+    spoil(path)
+    before = path.read_bytes()
+    with pytest.raises(cw.InputError, match=message):
+        cw.count(problem("path"), method="naive", checkpoint=path)
+    assert path.read_bytes() == before
+
+
+def test_a_checkpoint_in_use_or_out_of_reach_is_refused(tmp_path):
+    with closing(Checkpoint(tmp_path / "run")), pytest.raises(cw.InputError, match="another run"):
+        cw.count(problem("path"), checkpoint=tmp_path / "run")
+    for path in tmp_path, tmp_path / "no folder" / "run":
+        with pytest.raises(cw.InputError, match="cannot be opened"):
+            cw.count(problem("path"), checkpoint=path)
+
+
+LEAVES = (
+    st.none() | st.booleans() | st.integers(-(10**30), 10**30) | st.floats(allow_nan=False) | st.text() | st.fractions()
+)
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.recursive(LEAVES, lambda inner: st.lists(inner) | st.lists(inner).map(tuple), max_leaves=10))
+def test_plain_data_comes_back_as_it_went(data):
+    array, restored = plain.loads(plain.dumps((np.eye(2, dtype=np.uint8), data)))
+    assert repr(restored) == repr(data) and array.dtype == np.uint8 and (array == np.eye(2)).all()
+    assert plain.digest(restored) == plain.digest(data) != plain.digest([data])
+
+
+def test_nothing_is_pickled():
+    for data in np.array([{}]), {1}:
+        with pytest.raises(TypeError, match="not plain"):
+            plain.dumps(data)
