@@ -13,6 +13,7 @@ import numpy as np
 
 from countwalk.errors import InputError
 from countwalk.problems.ranges import Ranges
+from countwalk.runtime.job import Job
 
 if TYPE_CHECKING:
     from countwalk.problems.polytope import Polytope
@@ -156,7 +157,7 @@ def _maximise(ranges: Ranges, objective: np.ndarray) -> tuple[float, np.ndarray,
     highs.changeColsCost(len(objective), np.arange(len(objective)), -objective)
     lower, upper = ranges.ends.T
     highs.addRows(len(lower), lower, upper, matrix.nnz, matrix.indptr, matrix.indices, matrix.data)
-    highs.run()
+    Job().aside(highs.run)  # where Ctrl-C can leave it
     if (status := highs.getModelStatus()) != highspy.HighsModelStatus.kOptimal:
         outcome = highs.modelStatusToString(status).lower()
         raise InputError(f"the model has no best growth (the solver says: {outcome}); check its medium and bounds")

@@ -11,6 +11,7 @@ from problems.polytope.solids import cube, margins, product, simplex, skewed
 from scipy.spatial import ConvexHull
 
 import countwalk as cw
+from countwalk.problems.polytope import interior
 from countwalk.problems.polytope.redundancy import without_implied, without_plain_repeats
 from countwalk.problems.polytope.rounding import rounded
 from countwalk.runtime.job import SECOND, Job
@@ -243,3 +244,18 @@ def test_a_way_out_that_only_faint_terms_close_is_not_reported():
     A = np.divide([[1, 1], [2, 1], [-2, -2], [-1, 0], [1e-15, 1]], [1e-15, 1])
     with pytest.raises(cw.InputError, match="rescale"):
         cw.volume(P(A, [-1, -3, 3, 2, 1000]))
+
+
+@pytest.mark.parametrize("condition", [1, 1e3, 1e6])
+@pytest.mark.parametrize(("width", "dimension"), [(1, 110), (0, 109), (-1e-3, -1)])
+def test_a_large_dense_body_needs_a_linear_program_only_if_it_has_no_interior(condition, width, dimension, monkeypatch):
+    A, b, _ = cube(110)
+    b[0] = width
+    if width > 0:
+        monkeypatch.setattr(interior, "Program", None)
+    assert P(*skewed((A, b, 0), condition=condition)[:2]).dimension == dimension
+
+
+def test_a_large_dense_body_with_equalities():
+    A, b, _ = skewed(cube(110), condition=10)
+    assert P(A, b, A[:5], b[:5] - 0.3).dimension == 105

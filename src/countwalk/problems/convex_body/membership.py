@@ -68,8 +68,9 @@ class Membership:
 
     def run(self, advance: Any, machine: Any, lanes: int) -> None:
         points, inside, count = np.empty((lanes, self._dimension)), np.empty(lanes, bool), -1
-        while count := self._rounds(advance, machine, points, inside, count):
+        while count:
             self._job.tick()
+            count = self._rounds(advance, machine, points, inside, count)
 
     def within(self, job: Job) -> Self:
         """A copy that heeds the job's deadline as it goes. One that is sent to another process has no job."""

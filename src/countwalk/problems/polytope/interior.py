@@ -7,8 +7,9 @@ rows that are tight there. A cone has no size, so a thin body is never mistaken 
 from typing import Any
 
 import numpy as np
+from scipy.linalg import cho_solve
 
-from countwalk.problems.polytope.algebra import ln_gram_root, product
+from countwalk.problems.polytope.algebra import gram_root, ln_gram_root, product
 from countwalk.problems.polytope.body import Body
 from countwalk.problems.polytope.equalities import affine_hull, least_squares
 from countwalk.problems.polytope.inputs import System, check_size
@@ -19,6 +20,10 @@ from countwalk.problems.polytope.scaling import NOISE, ULPS, Scaled, whitened
 from countwalk.runtime.job import Job
 
 REFINEMENTS = 12  # each gains about nine digits
+DEAR_CELLS = 20_000  # of a dense matrix, on which the simplex method is then far slower than Newton's
+GUESS_STEPS, GUESS_SHARE = 60, 0.9  # a step goes this share of the way to a zero slack
+STALLED = 1e4  # steps so many times too long are those of a flat or empty body
+STIFFNESS = 1e-3  # an equality pulls as a slack of this share of the least would
 LEFT_BEHIND = 0.01  # how far a row may lag, of the unit by which a direction should leave it
 CERTIFICATE_ERROR = 1e-12  # relative, in the sum of rows that shows them to be equalities
 
@@ -60,6 +65,8 @@ def _feasible_point(scaled: Scaled, shared: bool, job: Job) -> np.ndarray | None
     """Each round magnifies what is left of the violations to size one, and solves for a correction."""
     m, n = scaled.matrix.shape
     u, equality = np.zeros(n), np.arange(m) >= scaled.inequalities
+    if isinstance(scaled.matrix, np.ndarray) and m * n > DEAR_CELLS:
+        u = _guess(scaled, equality, job)
     for _ in range(REFINEMENTS):
         u = np.clip(u, *scaled.box)  # a bound of zero has no noise, so it must be met exactly
         slacks, noise = scaled.sides - scaled.matrix @ u, scaled.noise(u, shared)
@@ -80,6 +87,31 @@ def _feasible_point(scaled: Scaled, shared: bool, job: Job) -> np.ndarray | None
             return None
         u = u + worst * back(optimum.x)
     raise Unresolved("no point meets its constraints to within rounding, and none is ruled out")
+
+
+def _guess(scaled: Scaled, equality: np.ndarray, job: Job) -> np.ndarray:
+    """A point strictly inside, by Newton's method from outside, or else zero.
+
+    It heads for the analytic centre with positive slacks of its own, and a whole step makes those the true ones.
+    """
+    matrix, sides, u = scaled.matrix, scaled.sides, np.zeros(scaled.matrix.shape[1])
+    if not (worst := np.where(equality, np.abs(sides), -sides).max()) > 0 or equality.all():
+        return u
+    slacks, inequalities = np.maximum(sides, worst), slice(scaled.inequalities)
+    for _ in range(GUESS_STEPS):
+        slacks[equality] = STIFFNESS * slacks[inequalities].min()
+        if (root := gram_root(matrix, 1 / slacks, job)) is None:
+            break
+        excess = matrix @ u - sides
+        step = -cho_solve((root, False), ((2 * ~equality + excess / slacks) / slacks) @ matrix, check_finite=False)
+        falls = (1 + (excess + matrix @ step) / slacks)[inequalities]
+        if falls.max() < 1:
+            return u + step
+        if not falls.max() < STALLED:
+            break
+        u += (length := GUESS_SHARE / falls.max()) * step
+        slacks[inequalities] *= 1 - length * falls
+    return 0 * u
 
 
 def _way_in(scaled: Scaled, u: np.ndarray, tight: np.ndarray, job: Job) -> tuple[np.ndarray, np.ndarray] | None:

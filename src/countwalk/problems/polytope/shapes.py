@@ -1,6 +1,7 @@
 """A polytope prepared step by step, each step once and only when something needs it."""
 
 import math
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 MAX_EXACT_DIMENSION = 10  # beyond it hardly any body with more facets than a simplex has a triangulation in reach
 PRUNING_WORK = SECOND // 10
+LARGE_CELLS = 10**6  # of a body whose walk takes a tenth of a second to lay out
 
 
 class Shape(ABC):
@@ -61,7 +63,9 @@ class Shape(ABC):
 
         kept = job.keep("framed polytope", lambda: self._framed or self._frame(job))
         if self._walk is None or kept is not self._framed:
-            self._walk, self._framed = HitAndRun(Body(*kept[0]), kept[1]), kept
+            body, ln_bounds = Body(*kept[0]), kept[1]
+            call = job.aside if body.A.size > LARGE_CELLS else operator.call
+            self._walk, self._framed = call(HitAndRun, body, ln_bounds), kept
         return self._walk
 
     def _frame(self, job: Job) -> tuple[Body, tuple[float, float]]:
