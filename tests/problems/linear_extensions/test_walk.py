@@ -175,7 +175,7 @@ def test_tiny_factors_are_not_rounded_away(random):
     assert log_weights == pytest.approx(2 * math.log1p(steps / 2**31), rel=1e-3)
 
 
-@pytest.mark.parametrize("dag", [chain(MAX_WALKED), young(*[60] * 60)[0], nx.gn_graph(3000, seed=0)], ids=str)
+@pytest.mark.parametrize("dag", [chain(8192), young(*[60] * 60)[0], nx.gn_graph(3000, seed=0)], ids=str)
 def test_the_box_is_inside_the_polytope(dag):
     path, (tails, heads) = windows.WindowPath(as_poset(as_arcs(dag))[0]), covers_of(dag).T
     first, last = path.box.T
@@ -205,7 +205,7 @@ def test_the_excess_of_a_grid_is_within_its_bound(dag, coarseness):
 
 
 def test_the_walk_refuses_more_than_its_grid_resolves():
-    with pytest.raises(TargetNotReached, match="8,192 elements"):
+    with pytest.raises(TargetNotReached, match="32,768 elements"):
         LinearExtensions(chain(MAX_WALKED + 1)).walk()
 
 

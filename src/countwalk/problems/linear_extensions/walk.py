@@ -24,7 +24,7 @@ from countwalk.runtime.job import Job
 from countwalk.runtime.stages import Stages, by_rank
 from countwalk.runtime.teams import CPU, Team
 
-MAX_WALKED = 8192  # elements; `ln_excess` is then below 0.008
+MAX_WALKED = 32_768  # elements; `ln_excess` is then 1/8, and a smaller eps is refused
 ELEMENT_WORK, COVER_WORK, PASS_WORK = 11, 2, 50  # of a sweep, fitted to timings
 # Log weights have a variance of 1 or less after depth * (0.1 n + 1.5 depth) sweeps. The second term is a few
 # relaxation times of a long chain: a shorter pilot sees too little of the variance.

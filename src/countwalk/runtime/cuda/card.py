@@ -2,13 +2,12 @@
 
 import math
 import threading
-import warnings
 from functools import cache
 from typing import Any
 
 import numpy as np
 from numba import cuda
-from numba.core.errors import NumbaPerformanceWarning
+from numba.cuda.core import config
 from numba.cuda.cudadrv.driver import device_memset
 from numpy.typing import DTypeLike
 
@@ -17,6 +16,8 @@ from countwalk.runtime.cuda.twins import BLOCK_THREADS, RESIDENT_BLOCKS, SIMULAT
 
 HELD_WORDS = simulated.HELD_WORDS if SIMULATED else threads.HELD_WORDS
 SIMULATED_THREADS = 4  # each is a thread of Python's
+
+config.CUDA_LOW_OCCUPANCY_WARNINGS = False  # the grids of small problems and of the self-check are small by design
 
 # One launch at a time, each waited for. A launch fills the card, and a queue of them could not be stopped.
 _turn = threading.Lock()
@@ -46,11 +47,13 @@ def upload(value: Any) -> Any:
 
 def launch(kernel: Any, words: int, members: int, arguments: tuple[Any, ...]) -> None:
     """Both counts are powers of two, so no thread is idle, and none is missing from a barrier."""
-    columns, twin, arguments = words // HELD_WORDS, kernel_twin(kernel), upload(arguments)
+    columns, arguments = words // HELD_WORDS, upload(arguments)
     across = math.gcd(columns, BLOCK_THREADS)
     down = math.gcd(members, BLOCK_THREADS // across)
     with _turn:
-        with warnings.catch_warnings(action="ignore", category=NumbaPerformanceWarning):  # a small grid is no mistake
-            configured = twin[(columns // across, members // down), (across, down)]
-        configured(*arguments)
-        cuda.synchronize()
+        _run(kernel, (columns // across, members // down), (across, down), arguments)
+
+
+def _run(kernel: Any, grid: tuple[int, int], block: tuple[int, int], arguments: tuple[Any, ...]) -> None:
+    kernel_twin(kernel)[grid, block](*arguments)
+    cuda.synchronize()

@@ -1,6 +1,9 @@
 """Makes a kernel's CUDA twin: the same code object, in which names mean what they do for a CUDA thread."""
 
+import hashlib
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -22,7 +25,20 @@ def kernel_twin(kernel: Any) -> Any:
     function = _rebound(kernel.py_func)
     if SIMULATED:
         return cuda.jit(np.errstate(all="ignore")(function))  # integers are meant to wrap around
-    return cuda.jit(function, launch_bounds=(BLOCK_THREADS, RESIDENT_BLOCKS))
+    twin = cuda.jit(function, launch_bounds=(BLOCK_THREADS, RESIDENT_BLOCKS))
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
+        twin._cache = _disk_cache(kernel.py_func)
+    return twin
+
+
+def _disk_cache(original: FunctionType) -> Any:
+    """Keyed by the original, since the twin's closure differs from run to run, and by the files that make twins."""
+    from numba.cuda.dispatcher import CUDACache  # the simulator has none
+
+    digest = hashlib.sha256(Path(__file__).read_bytes() + Path(threads.__file__).read_bytes()).hexdigest()
+    key = FunctionType(original.__code__, original.__globals__, closure=original.__closure__)
+    key.__qualname__ = f"{original.__qualname__}_cuda_{digest[:12]}"
+    return CUDACache(key)
 
 
 @cache
