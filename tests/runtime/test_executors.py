@@ -130,8 +130,8 @@ def test_a_worker_killed_in_mid_run_changes_nothing(client):
 def test_a_stop_frees_the_workers(client):
     with open_job(0, None, None, False, executor=client) as job, pytest.raises(Stopped):
         threading.Timer(2, job.stop).start()
-        list(job.share("naps", partial(shared_work.nap, 3600), range(4), SECOND))
-    assert len(client.gather([client.submit(time.time, pure=False, workers=[name]) for name in client.nthreads()])) == 2
+        list(job.share("naps", partial(shared_work.nap, 120), range(4), SECOND))
+    assert all([client.submit(time.time, pure=False, workers=[name]).result(60) for name in client.nthreads()])
 
 
 def test_a_deadline_leaves_a_valid_interval(processes):
@@ -161,7 +161,7 @@ def test_a_missing_extra_and_a_wrong_type_are_named(monkeypatch):
     with pytest.raises(cw.InputError, match="not int"):
         cw.count(CYCLE, executor=4)
     monkeypatch.setitem(sys.modules, "countwalk.runtime.cluster", None)
-    with pytest.raises(cw.InputError, match=r"countwalk\[dask\]"):
+    with pytest.raises(cw.InputError, match="dask extra"):
         cw.count(CYCLE, executor="anywhere")
 
 

@@ -70,7 +70,7 @@ def _attach(executor: Any, job: Job) -> None:
         try:
             from countwalk.runtime.cluster import Cluster, connect
         except ImportError:
-            raise InputError('a scheduler needs Dask: pip install "countwalk[dask]"') from None
+            raise InputError("a scheduler needs Dask: install countwalk with its dask extra") from None
         with suppress(Stopped):  # then the work stops at its first tick
             job.remote = Cluster(connect(executor, job) if isinstance(executor, str) else executor)
     else:

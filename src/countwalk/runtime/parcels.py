@@ -7,7 +7,7 @@ problem's arrays are sent once, however many batches and schedules refer to them
 import hashlib
 import pickle
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Sequence
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -62,6 +62,7 @@ class Task(NamedTuple):
 
 _kept: OrderedDict[tuple[str, ...], tuple[Batch, dict[str, bytearray]]] = OrderedDict()
 _running: WeakKeyDictionary[Job, str] = WeakKeyDictionary()
+_abandoned: deque[str] = deque(maxlen=64)  # for a task that had begun and was not yet running
 _lock = threading.Lock()
 
 
@@ -84,11 +85,14 @@ def perform(task: Task, sent: Sequence[str], *contents: bytes) -> bytes | set[st
     with Job(max_time=task.seconds, device=task.device) as job:
         job.budget = task.budget
         _running[job] = task.series
+        if task.series in _abandoned:
+            job.stop()
         return cloudpickle.dumps([job.call(batch, item, seed) for item, seed in pickle.loads(task.calls)])
 
 
 def abandon(series: str) -> None:
     """On a worker: stop the running tasks of a series, which no executor's `cancel` can do."""
+    _abandoned.append(series)
     for running in _running.keyrefs():
         if (job := running()) is not None and _running.get(job) == series:
             job.stop()
