@@ -33,7 +33,8 @@ class Comments:
 
     def doubtful(self) -> str:
         """The comments that have no space after their mark."""
-        pieces, done = [], 1
+        pieces: list[str] = []
+        done = 1
         for comment in _COMMENT.finditer(self._text):
             if _DOUBTFUL.match(comment[0]):
                 pieces += "\n" * self._text.count("\n", done, comment.start() + 1), comment[0][1:]
@@ -44,13 +45,17 @@ class Comments:
     def rows(marked: Table, others: Table) -> set[int]:
         """The lines of the doubtful comments that are rows like the others. One that may be either is refused."""
         marked, others = marked[marked.filled_widths() > 0], others[others.filled_widths() > 0]
-        firsts = marked.columns(0)
-        fitting = _fit(marked, others)
+        firsts, fitting, is_separated = marked.columns(0), _fit(marked, others), marked.separator is not None
+        below = marked.lines > others.lines[others.filled_widths() > 1].min(initial=np.iinfo(int).max)
         # "#" alone heads a column of row numbers.
-        heading = fitting & firsts.start_with(b"#") & (firsts.stop - firsts.start == 1) & (marked.separator is not None)
-        heading &= marked.lines < others.lines[others.filled_widths() > 1].min(initial=np.iinfo(int).max)
-        possible = marked[fitting & ~heading & _have_numbers(marked, others)]
+        heading = fitting & ~below & firsts.start_with(b"#") & (firsts.stop - firsts.start == 1) & is_separated
+        is_possible = (fitting & ~heading & _have_numbers(marked, others)) | (
+            below & (marked.widths > 1) & is_separated
+        )
+        possible = marked[is_possible]
         if len(possible) == 0:
+            for row in np.flatnonzero(below)[:1]:
+                marked.source.note(marked.lines[row], f"{shown(firsts.text(row))} is taken to start a comment")
             return set(marked.lines[heading].tolist())
         label = shown(possible.columns(0).text(0))
         if not _name_others(possible, others) and not _are_all_rows(possible, others):

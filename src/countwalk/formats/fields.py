@@ -15,6 +15,7 @@ from countwalk.formats.source import Source, shown
 _MAX_DIGITS = 18  # any number of this many digits fits in 64 bits
 _WHOLE_FLOATS = 2**53
 _BLOCK = 2**16  # fields converted at a time, so that the temporaries stay in the cache and Ctrl-C acts
+POWERS = 10 ** np.arange(_MAX_DIGITS + 1)
 
 
 class Decimals(NamedTuple):
@@ -100,7 +101,7 @@ class Fields:
         """The value of each field: 0 for an empty one, and NaN for one that is no number."""
         valid, digits, places, _ = decimals or self.decimals()
         # A quotient of two floats that are exact is correctly rounded.
-        values = digits / 10 ** places.astype(np.int64)
+        values = digits / POWERS[places]
         rest = self.filled & ~(valid & (np.abs(digits) <= _WHOLE_FLOATS))
         values[rest] = np.concatenate([block._reals() for block in self[rest]._blocks()])
         return values

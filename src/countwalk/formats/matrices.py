@@ -10,7 +10,7 @@ from countwalk.formats.arrays import MAGIC, load_square
 from countwalk.formats.delimited import split_rows
 from countwalk.formats.fields import Fields
 from countwalk.formats.graphs.adjacency import Layout, checked_names, find_layout, square_fields
-from countwalk.formats.graphs.matrix_market import stored_entries
+from countwalk.formats.graphs.matrix_market import BANNER, stored_entries
 from countwalk.formats.labels import typed
 from countwalk.formats.numbers import matrix_numbers
 from countwalk.formats.numerals import is_number
@@ -20,8 +20,6 @@ from countwalk.problems.permanent.inputs import Entries, dense_entries
 
 MATRIX_FORMATS = ("csv", "adjacency", "mtx", "npy")
 
-# Below comments too: a table would drop the banner as one more, and take the coordinates for entries.
-_BANNER = re.compile(r"(?:\s*+(?:[#%]|//).*+\n)*?\s*+%%?MatrixMarket\b", re.IGNORECASE)
 _DECIMAL = r"(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?+"
 _COMPLEX = re.compile(rf"\(?[-+]?{_DECIMAL}(?: ?[-+] ?{_DECIMAL})? ?(?:[ij]|im)\)?", re.IGNORECASE)
 _MEANT_AS_ENTRY = re.compile(rf"[-+]?(?:{_DECIMAL}(?:/\d++)?|nan|inf)", re.IGNORECASE)
@@ -48,7 +46,7 @@ def read_entries(
 def _detect(source: Source) -> str:
     if source.data.startswith(MAGIC) or source.suffix == ".npy":
         return "npy"
-    return "mtx" if _BANNER.match(source.text) or source.suffix in (".mtx", ".mm") else "csv"
+    return "mtx" if BANNER.match(source.text) or source.suffix in (".mtx", ".mm") else "csv"
 
 
 def _read_npy(source: Source) -> Entries:
@@ -135,8 +133,10 @@ def _is_entry(text: str) -> bool:
 
 
 def _values(fields: Fields) -> np.ndarray:
-    """An empty field is 0."""
-    given = fields[fields.filled]
+    """An empty field is 0, as is FALSE."""
+    true = fields.are("true")
+    written = fields.filled & ~true & ~fields.are("false")
+    given = fields[written]
     imaginary = given[np.isin(given.characters[given.stop - 1], list(b"ijmIJM)"))]
     imaginary.refuse(
         np.array([_COMPLEX.fullmatch(text) is not None for text in imaginary], bool),
@@ -144,6 +144,6 @@ def _values(fields: Fields) -> np.ndarray:
     )
     numbers = matrix_numbers(given)
     given.refuse(numbers < 0, _NEGATIVE)
-    values = np.zeros(len(fields), numbers.dtype)
-    values[fields.filled] = numbers
+    values = true.astype(np.int8).astype(numbers.dtype)
+    values[written] = numbers
     return values

@@ -1,13 +1,14 @@
 """The numbers of a table, exactly as they are written, and the one rule on decimal commas."""
 
 import re
+import sys
 from fractions import Fraction
 
 import numpy as np
 
 from countwalk.errors import InputError
-from countwalk.formats.fields import Decimals, Fields
-from countwalk.formats.numerals import TRUTHS, Number, parse_number
+from countwalk.formats.fields import POWERS, Decimals, Fields
+from countwalk.formats.numerals import Number, parse_number
 
 # A matrix with more entries that are not whole is far past what exact arithmetic on fractions can afford.
 MAX_FRACTIONS = 50_000
@@ -15,11 +16,13 @@ MAX_FRACTIONS = 50_000
 _NAMES = {".": "point", ",": "comma"}
 
 
-def exact_numbers(fields: Fields) -> np.ndarray:
+def exact_numbers(fields: Fields, decimals: Decimals | None = None) -> np.ndarray:
     """Of type int64 if that holds them all, else `int` and `Fraction` objects."""
-    decimals = fields.decimals()
+    decimals = decimals or fields.decimals()
     _check_marks(fields, decimals)
-    values, rests = np.divmod(decimals.digits, 10 ** decimals.places.astype(np.int64))
+    if decimals.valid.all() and not decimals.places.any():
+        return decimals.digits
+    values, rests = np.divmod(decimals.digits, POWERS[decimals.places])
     if decimals.valid.all() and not rests.any():
         return values
     broken, spelled = decimals.valid & (rests != 0), _spelled(fields[~decimals.valid])
@@ -35,11 +38,11 @@ def matrix_numbers(fields: Fields) -> np.ndarray:
     decimals = fields.decimals()
     values = fields.try_reals(decimals)
     if np.count_nonzero(values != np.floor(values)) <= MAX_FRACTIONS:
-        return exact_numbers(fields)
+        return exact_numbers(fields, decimals)
     _check_marks(fields, decimals)
-    others = ~decimals.valid & ~((np.abs(values) >= np.finfo(float).tiny) & np.isfinite(values))
+    others = ~decimals.valid & ~((np.abs(values) >= sys.float_info.min) & np.isfinite(values))
     spelled = _spelled(fields[others])
-    if not all(not number or np.finfo(float).tiny <= abs(number) <= np.finfo(float).max for number in set(spelled)):
+    if not all(not number or sys.float_info.min <= abs(number) <= sys.float_info.max for number in set(spelled)):
         values = values.astype(object)
     values[others] = spelled
     return values
@@ -47,7 +50,7 @@ def matrix_numbers(fields: Fields) -> np.ndarray:
 
 def _fractions(digits: np.ndarray, places: np.ndarray) -> list[Fraction]:
     made: dict[tuple[int, int], Fraction] = {}  # numbers repeat, and a Fraction is slow to make
-    keys = zip(digits.tolist(), (10 ** places.astype(np.int64)).tolist(), strict=True)
+    keys = zip(digits.tolist(), POWERS[places].tolist(), strict=True)
     return [made[key] if key in made else made.setdefault(key, Fraction(*key)) for key in keys]
 
 
@@ -58,7 +61,7 @@ def _spelled(fields: Fields) -> list[Number]:
     for index, text in enumerate(fields):
         if text not in made:
             try:
-                made[text] = TRUTHS[text.lower()] if text.lower() in TRUTHS else parse_number(text, decimal_comma=True)
+                made[text] = parse_number(text, decimal_comma=True)
             except InputError as error:
                 raise fields.error(index, str(error)) from None
         values.append(made[text])

@@ -13,8 +13,11 @@ MAX_NUMBER_LENGTH = 1000
 
 Number = int | Fraction
 
-TRUTHS = {"true": 1, "false": 0}
-_NUMBER = re.compile(r"[-+]?(?:[0-9]+/[0-9]+|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE](?P<exponent>[-+]?[0-9]+))?)")
+_TRUTHS = {"true": 1.0, "false": 0.0}
+_NUMBER = re.compile(
+    r"(?P<sign>[-+]?)(?=\.?[0-9])(?P<whole>[0-9]*)"
+    r"(?:/(?P<below>[0-9]+)|(?:\.(?P<part>[0-9]*))?(?:[eE](?P<exponent>[-+]?[0-9]+))?)"
+)
 _MEANT_AS_NUMBER = re.compile(r"[-+.,]*\d|[-+]?(?:nan|inf|infinity)$", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[0-9]{1,3}(?:[., '][0-9]{3})+(?:[.,][0-9]+)?")
 
@@ -24,7 +27,7 @@ def as_real(text: str) -> float:
     try:
         return math.nan if "_" in text else float(text.replace(",", "."))  # Python would read the label 1_2 as 12
     except ValueError:
-        return float(TRUTHS.get(text.lower(), math.nan))
+        return _TRUTHS.get(text.lower(), math.nan)
 
 
 def is_number(text: str) -> bool:
@@ -46,10 +49,11 @@ def parse_number(text: str, *, decimal_comma: bool = False) -> Number:
         raise InputError(f"{shown(text)} seems to have separators between thousands; leave them out")
     if match is None:
         raise InputError(f"{shown(text)} is not a number; write it like 2, 0.3, 3/10 or 1e-3")
-    if abs(int(match["exponent"] or 0)) > MAX_EXPONENT:
+    if abs(exponent := int(match["exponent"] or 0)) > MAX_EXPONENT:
         raise InputError(f"the exponent of {shown(text)} is too large; keep it within {MAX_EXPONENT:,} of zero")
-    try:
-        number = Fraction(match[0])
-    except ZeroDivisionError:
-        raise InputError(f"{shown(text)} divides by zero; correct it") from None
-    return number.numerator if number.denominator == 1 else number
+    part = match["part"] or ""
+    above, below, shift = int(match["sign"] + match["whole"] + part), int(match["below"] or 1), exponent - len(part)
+    if below == 0:
+        raise InputError(f"{shown(text)} divides by zero; correct it")
+    above, below = (above * 10**shift, below) if shift >= 0 else (above, below * 10**-shift)
+    return Fraction(above, below) if above % below else above // below

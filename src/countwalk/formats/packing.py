@@ -100,7 +100,9 @@ def _unzip(archive: zipfile.ZipFile, limit: int, refusal: InputError) -> Content
         # Arrays that are mostly zeros shrink a thousandfold, and zipfile reads no more than a member declares.
         check_length(sum(member.file_size for member in members))
         arrays = {name.removesuffix(".npy"): read_whole(archive.open(name)) for name in names}
-        return Content(".npy", *arrays.values(), arrays) if len(arrays) == 1 else Content(".npz", b"", arrays)
+        return (
+            Content(".npy", next(iter(arrays.values())), arrays) if len(arrays) == 1 else Content(".npz", b"", arrays)
+        )
     if len(names) != 1:
         raise InputError(f"the archive holds {len(names):,} files, not one; unpack the one to read")
     return Content(PurePath(names[0].lower()).suffix, _read(archive.open(names[0]), limit, refusal), {})

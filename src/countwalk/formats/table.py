@@ -11,6 +11,8 @@ from countwalk.errors import InputError
 from countwalk.formats.fields import Fields
 from countwalk.formats.source import Source, shown
 
+_BLOCK = 2**18  # bytes searched at a time, so that the temporaries stay in the cache
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -94,7 +96,13 @@ def split_marked(source: Source, text: str, separator: str | None) -> Table:
 
 def offsets(wanted: np.ndarray) -> np.ndarray:
     """The places of the wanted bytes, in half the memory where they fit."""
-    return np.flatnonzero(wanted).astype(np.int32 if len(wanted) <= np.iinfo(np.int32).max else np.int64)
+    places = np.empty(np.count_nonzero(wanted), np.int32 if len(wanted) <= np.iinfo(np.int32).max else np.int64)
+    done = 0
+    for low in range(0, len(wanted), _BLOCK):
+        found = np.flatnonzero(wanted[low : low + _BLOCK])
+        places[done : done + len(found)] = found + low
+        done += len(found)
+    return places
 
 
 def _by_line(fields: Fields) -> Table:

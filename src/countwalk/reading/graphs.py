@@ -8,6 +8,7 @@ from countwalk.errors import InputError
 from countwalk.formats.graphs import read_network
 from countwalk.formats.numerals import parse_number
 from countwalk.formats.source import File, about
+from countwalk.problems.fugacity import as_fugacity
 
 
 def read_independent_sets(
@@ -39,10 +40,13 @@ def _fugacity(given: Any, encoding: str | None) -> Any:
         return given
     if isinstance(given, str):
         try:
-            return parse_number(given)
+            number = parse_number(given)
         except InputError as error:
             if not os.path.exists(given):
                 raise InputError(f"the fugacity is neither a number nor a file: {error}") from None
+        else:
+            as_fugacity(number, 0, "site", list)  # refused here, it is not blamed on the graph's file
+            return number
     from countwalk.formats.weights import read_weights
 
     with about(given):

@@ -85,6 +85,16 @@ def test_published_files(answer):
         assert result.ln_low - 1e-9 <= answer.get("ln", -math.inf) <= result.ln_high + 1e-9
 
 
+def test_a_large_program_is_read_in_a_child(parse, monkeypatch):
+    expected = parse(MPS, "p.mps")
+    monkeypatch.setattr("countwalk.formats.polytopes.programs.CHILD_BYTES", 0)
+    found = parse(MPS, "p.mps")
+    assert (found.A.toarray().tolist(), found.bounds.tolist()) == (
+        expected.A.toarray().tolist(),
+        expected.bounds.tolist(),
+    )
+
+
 def test_cdd_numbers_stay_exact_and_rows_may_wrap(parse):
     read = parse(f"begin\n1 4 rational\n1/3 -0.1\n{10**30 + 1} 2e-3 # note\nend\nmaximize 0 1 1 1\n", "p.ine")
     assert read.b.tolist() == [Fraction(1, 3)]

@@ -6,11 +6,11 @@ from countwalk.formats.arrays import MAGIC
 from countwalk.formats.chains.listed import read_matrix_market, read_npy, read_tra
 from countwalk.formats.chains.rows import Rows
 from countwalk.formats.chains.table import read_table
+from countwalk.formats.graphs.matrix_market import BANNER
 from countwalk.formats.source import File, Source, checked_format, load
 
 CHAIN_FORMATS = ("csv", "mtx", "npy", "tra")
 
-_BANNER = re.compile(r"\s*+%%?matrixmarket", re.IGNORECASE)
 _TRA_HEADING = re.compile(r"\s*+(?:# Transitions \(|(?:dtmc|ctmc|mdp|states \d+)\s*\n)", re.IGNORECASE)
 
 
@@ -40,7 +40,7 @@ def read_rows(
 def _detect(source: Source) -> str:
     if source.data.startswith(MAGIC):
         return "npy"
-    if _BANNER.match(source.text):
+    if BANNER.match(source.text):
         return "mtx"
     if _TRA_HEADING.match(source.text):
         return "tra"

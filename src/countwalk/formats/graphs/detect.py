@@ -5,6 +5,7 @@ from itertools import islice
 
 from countwalk.formats.arrays import MAGIC
 from countwalk.formats.graphs.graph6 import is_graph6
+from countwalk.formats.graphs.matrix_market import BANNER
 from countwalk.formats.source import Source
 
 _HEAD_CHARACTERS = 2**20  # more than any real preamble of comments
@@ -12,7 +13,7 @@ _GRAPH6_LINES = 20  # enough to tell a file of graphs from a list of names
 
 _DOT_GAP = r"(?>(?:\s+|//.*|#.*|/\*(?s:.*?)\*/)*)"
 _SIGNATURES = {
-    "mtx": r"\s*+%%?MatrixMarket\b",
+    "mtx": BANNER.pattern,
     "graph6": r"\s*+>>(?:graph|sparse)6<<",
     # Lines "e u v" without the line "p" would pass for a weighted star.
     "dimacs": r"(?>(?:\s*+[c#%].*)*)\s*+(?:p[ \t]+[a-z]\S*+[ \t]+\d++[ \t]+\d|e \d++ \d++\s++e \d)",
@@ -51,7 +52,7 @@ def detect_format(source: Source) -> str:
     """A name from `FORMATS`. "csv" stands for any plain table, whose kind is told later."""
     if source.data.startswith(MAGIC):
         return "npy"
-    if _XML.match(source.data) or _EXTENSIONS.get(source.suffix) == "graphml":  # XML names its own encoding
+    if declares_itself(source):
         return "graphml"
     head = source.text[:_HEAD_CHARACTERS]
     if name := _first_match(_SIGNATURES, head) or _EXTENSIONS.get(source.suffix):
@@ -64,6 +65,11 @@ def detect_format(source: Source) -> str:
     # Short names such as "Bo" are valid graph6 too, so every line must be.
     lines = [line[0].strip() for line in islice(re.finditer(r"\S.*", source.text), _GRAPH6_LINES)]
     return "graph6" if lines and all(map(is_graph6, lines)) else "csv"
+
+
+def declares_itself(source: Source) -> bool:
+    """Whether the file begins with XML's declaration, which then names the encoding unless the caller has."""
+    return source.encoding == "utf-8" and _XML.match(source.data) is not None
 
 
 def _first_match(signatures: dict[str, str], head: str) -> str | None:

@@ -18,8 +18,12 @@ _OVERRIDE = format_option("edgelist")
 _NOT_ENDS = {"weight", "type"}  # the columns that follow the ends in an export
 _HIDDEN_PAIR = re.compile(r"[\s,;|]|->|--|\d-\d")
 _WHOLE_REAL = re.compile(r"\d{1,18}\.0+|\d(?:\.\d+)?[eE]\+\d\d")  # an integer, as programs print a float
-_FOOTER = re.compile(r"(?:grand |sub)?totals?|sum|[^:]+: .+", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:grand |sub)?totals?:?", re.IGNORECASE)
+_PLAIN_NAME = re.compile(rf"[a-z1-9][a-z0-9_-]*|.{{{MAX_NORMALISED_LENGTH},}}")  # in one spelling already, or too long
 _MISSING = re.compile(r"nan|n/?a|null|none|-?inf|-+|\?+|#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)
+_SUSPECT = re.compile(
+    rf"[,;]|^(?:{_MISSING.pattern}|{_WHOLE_REAL.pattern})$", re.IGNORECASE
+)  # one search for all three
 
 
 def check_spellings(body: Table, labels: Sequence[Hashable], rows: np.ndarray) -> None:
@@ -31,29 +35,35 @@ def check_spellings(body: Table, labels: Sequence[Hashable], rows: np.ndarray) -
     def refuse(name: str, message: str) -> None:
         body.refuse((rows == names.index(name)).any(axis=1), f"{shown(name)} {message}, or pass {_OVERRIDE}")
 
-    missing = list(filter(_MISSING.fullmatch, names))
-    if missing and len(missing) < len(names) and all(name in missing or is_number(name) for name in names):
-        refuse(missing[0], "looks like a missing value among vertices that are numbers; fill it in")
     known = set(names)
-    for name in filter(_WHOLE_REAL.fullmatch, names):
-        if (plain := f"{as_real(name):.0f}") in known:
+    for name in filter(_SUSPECT.search, names):
+        if _MISSING.fullmatch(name):
+            refuse(name, "looks like a missing value; fill it in or leave the field empty")
+        if _WHOLE_REAL.fullmatch(name) and (plain := f"{as_real(name):.0f}") in known:
             refuse(name, f"and {shown(plain)} could be one vertex or two; spell each vertex one way")
-    # A row of units or of totals has two words where all the other rows have two numbers.
-    for row in (0, -1) if len(rows) > _FEW_ROWS else ():
-        if rows[row].min() >= 0 and not any(is_number(names[end]) for end in rows[row]):
-            others = np.delete(rows, row, axis=0)
-            if all(is_number(names[end]) for end in others[others >= 0].ravel().flat):
-                refuse(names[rows[row, 0]], "is on the only row that is not of numbers; remove the row")
+        if len(parts := re.split(" *[,;] *", name)) > 1 and known.issuperset(parts):
+            refuse(name, "could be a list of vertices; give each edge a row of its own")
+    if names[0][0] in "[(" and not any(mark in names[0] for mark in "])"):
+        refuse(names[0], "opens a bracket; write each edge without brackets")
+    last = names[rows[-1, 0]]
+    if _TOTAL.fullmatch(last) and np.count_nonzero(rows == rows[-1, 0]) == 1:
+        refuse(last, "looks like a row of totals; remove it")
+    # A row of units has two words where all the other rows have two numbers.
+    first, others = rows[0], rows[1:]
+    has_words = len(rows) > _FEW_ROWS and first.min() >= 0 and not any(is_number(names[end]) for end in first)
+    if has_words and all(is_number(names[end]) for end in others.flat if end >= 0):
+        refuse(names[first[0]], "is on the only row that is not of numbers; remove the row")
     note_look_alikes(body.source, labels)
 
 
 def note_look_alikes(source: Source, labels: Sequence[Hashable]) -> None:
     known = set(labels)
     variants: dict[str, str] = {}
-    for name in (name for name in labels if isinstance(name, str) and len(name) <= MAX_NORMALISED_LENGTH):
-        plain = unicodedata.normalize("NFKC", name).lower().removesuffix(".")
+    for name in (name for name in labels if isinstance(name, str) and not _PLAIN_NAME.fullmatch(name)):
+        plain = unicodedata.normalize("NFKC", name).lower().removesuffix(".").strip("'").replace("  ", " ")
+        plain = plain.lstrip("0") if plain.isdigit() else plain
         # "a" and "A" are a usual way to name two vertices.
-        if plain != name and not (len(name) == 1 and name.isalpha()):
+        if plain not in (name, "") and not (len(name) == 1 and name.isalpha()):
             other = plain if plain in known else variants.setdefault(plain, name)
             if other != name:
                 source.note(None, f"{shown(name)} and {shown(other)} are taken as different vertices")
@@ -80,7 +90,7 @@ def check_lone_vertices(body: Table, header: Header, labels: Sequence[Hashable],
     for row, role in ((0, "title"), (-1, "footer")):
         label = str(labels[rows[row, 0]])
         if isolated[row] and not label.isdigit():
-            is_footer = row < 0 and _FOOTER.fullmatch(label)
+            is_footer = row < 0 and ": " in label  # as in "Source: the census"
             if is_footer or (body[~lone].columns(0, 1).try_naturals() >= 0).all():
                 raise body.error(row, f"{shown(label)} could be a {role}; start a {role} with '# ', or {keep}")
 

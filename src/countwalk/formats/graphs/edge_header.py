@@ -1,6 +1,7 @@
 """What stands above the edges of a list: a title, the names of the columns, or the numbers of vertices and edges."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,6 +24,11 @@ _END_NAMES = [
         ("(?:node|vertex|id|name|gene|protein|user)[1au]", "(?:node|vertex|id|name|gene|protein|user)[2bv]"),
     )
 ]
+# A plan has a row for each task, which may name one that must come first.
+_PLAN_NAMES = (
+    re.compile(f"(?:task|activity|job|step|course|id|name){_NOUN}"),
+    re.compile("(?:immediate)?predecessors?|prerequisites?|dependson|dependency|dependencies|requires"),
+)
 _ROW_NUMBER_NAMES = {"", "id", "index", "edge", "edgeid"}
 _LETTER_HEADERS = (["u", "v"], ["i", "j"], ["x", "y"])
 _MAX_NAME_LENGTH = 40  # longer than any of the names above, and it bounds the work of matching them
@@ -34,6 +40,7 @@ class Header:
     names: list[str] = field(default_factory=list)  # of the columns, in lower case and without punctuation
     ends: tuple[int, int] = (0, 1)  # the columns of an edge's tail and head
     named: bool = False  # the names say which columns those are
+    backward: bool = False  # the columns are those of a plan: the head, and then a tail or nothing
     vertices: range | None = None  # where their number is declared
 
 
@@ -79,8 +86,10 @@ def _names(row: list[str]) -> list[str]:
     return [re.sub(r"[\W_]", "", name[:_MAX_NAME_LENGTH].lower()) for name in row]
 
 
-def _named_ends(names: list[str]) -> tuple[int, int] | None:
-    for patterns in _END_NAMES:
+def _named_ends(
+    names: list[str], pairs: Sequence[tuple[re.Pattern[str], ...]] = (*_END_NAMES, _PLAN_NAMES)
+) -> tuple[int, int] | None:
+    for patterns in pairs:
         tails, heads = ([place for place, name in enumerate(names) if end.fullmatch(name)] for end in patterns)
         if tails and heads:
             return tails[0], heads[0]
@@ -91,7 +100,8 @@ def _header_at(table: Table, row: int) -> Header:
     names = _names(table.row(row))
     numbered = len(names) > 2 and names[0] in _ROW_NUMBER_NAMES
     ends = _named_ends(names)
-    found = Header(row + 1, names, ends or ((1, 2) if numbered else (0, 1)), ends is not None)
+    backward = ends is not None and _named_ends(names, _END_NAMES) is None
+    found = Header(row + 1, names, ends or ((1, 2) if numbered else (0, 1)), ends is not None, backward)
     # What is above a header is a title, unless it has the form of edges or is made of vertices.
     above = table[:row]
     if np.count_nonzero(above.filled_widths() == len(names)) > 1:

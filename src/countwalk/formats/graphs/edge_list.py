@@ -13,7 +13,15 @@ from countwalk.formats.source import Source
 from countwalk.formats.table import Table
 from countwalk.problems.graph import Network
 
-_ARROWS = {"->": True, "→": True, "<": True, "--": False, "-": False}  # and whether each makes an arc
+_ARROWS = {
+    "->": True,
+    "=>": True,
+    "→": True,
+    "<": True,
+    "--": False,
+    "-": False,
+    "\N{EN DASH}": False,
+}  # and whether each makes an arc
 _WEIGHT_NAME = re.compile(r"weight|value|cost|length|distance|capacity|strength|score|count$|^w$")
 
 # What the collections of SNAP and KONECT say in the comments at the top of a file.
@@ -32,18 +40,18 @@ def read_edge_list(table: Table, options: Options, *, certain: bool) -> Network:
     ends = body.columns(*header.ends)
     body.refuse(~ends.filled[0::2], "{} lacks the first end of its edge; fill it in")
     paired = ends.filled[1::2]
-    body.refuse(
-        ~paired & (body.filled_widths() > 1 + min(header.ends)), "{} lacks the second end of its edge; fill it in"
-    )
+    cut_short = ~paired & (body.filled_widths() > 1 + min(header.ends)) & (not header.backward)
+    body.refuse(cut_short, "{} lacks the second end of its edge; fill it in")
     labels, indices = number_names(ends[ends.filled])
     rows = np.full((len(body), 2), -1)
     rows[ends.filled.reshape(-1, 2)] = indices
     if not certain:
-        check_spellings(body, labels, rows)
         check_lone_vertices(body, header, labels, rows)
+        check_spellings(body, labels, rows)
         check_extra_fields(body[paired], header, labels)
     directed = says_directed(body, header, arrow, options)
-    network = Network(labels, rows[paired], directed, _is_weighted(body[paired], header))
+    pairs = rows[paired, ::-1] if header.backward else rows[paired]
+    network = Network(labels, pairs, directed, _is_weighted(body[paired], header))
     network = _with_vertices(network, header.vertices or _commented_vertices(table.source, network))
     return as_order(network) if options.directed else network
 

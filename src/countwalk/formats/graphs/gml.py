@@ -69,6 +69,7 @@ def _tokens(source: Source) -> Fields:
     ends[:-1] |= words[:-1] > words[1:]
     begins[0] |= words[0]
     begins[strings[:, 0]] = ends[strings[:, 1] - 1] = True
+    del words
     return Fields(source, buffer, offsets(begins), offsets(ends) + 1)
 
 

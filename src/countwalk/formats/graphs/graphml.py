@@ -11,6 +11,7 @@ import numpy as np
 
 from countwalk.errors import InputError
 from countwalk.formats.graphs.common import UNDECLARED, Options, allow_undirected
+from countwalk.formats.graphs.detect import declares_itself
 from countwalk.formats.labels import typed
 from countwalk.formats.numerals import as_real
 from countwalk.formats.source import Source, shown
@@ -36,8 +37,8 @@ class _Reader:
         self.weight_keys: set[str | None] = set()
         self.found = self.directed = self.weighted = False
         # XML forbids blank lines before its declaration, but pasted files have them.
-        self.content = source.data.lstrip()
-        self.skipped = source.data.count(b"\n", 0, len(source.data) - len(self.content))
+        self.content: Any = source.data.lstrip() if declares_itself(source) else source.text.lstrip()
+        self.skipped = source.data.count(b"\n", 0, source.data.find(b"<"))
 
     def read(self) -> Network:
         try:

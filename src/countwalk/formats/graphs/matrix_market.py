@@ -4,6 +4,7 @@
 whatever size the header claims.
 """
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ from countwalk.formats.source import Source
 from countwalk.formats.table import Table, split_words
 from countwalk.problems.graph import Network
 
+# Below comments too: a table would drop the banner as one more, and take the coordinates for entries.
+BANNER = re.compile(r"(?:\s*+(?:[#%]|//).*+\n){0,999}?\s*+%%?MatrixMarket\b", re.IGNORECASE)
 _NUMBERS_PER_VALUE = {"pattern": 0, "integer": 1, "real": 1, "double": 1, "complex": 2}
 _SYMMETRIES = ("general", "symmetric", "skew-symmetric", "hermitian")
 

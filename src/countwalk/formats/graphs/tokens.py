@@ -1,4 +1,4 @@
-"""A stream of tokens with one of look-ahead, for the DOT parser."""
+"""A stream of tokens with one of look-ahead."""
 
 import re
 

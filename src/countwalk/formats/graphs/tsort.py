@@ -1,5 +1,7 @@
 """Pair lists as `tsort` takes them: words in pairs, each the one before and the one after."""
 
+import re
+
 import numpy as np
 
 from countwalk.formats.graphs.common import Options
@@ -10,6 +12,8 @@ from countwalk.formats.labels import number_names
 from countwalk.formats.source import format_option
 from countwalk.formats.table import Table
 from countwalk.problems.graph import Network
+
+_ARROW = re.compile(r"->|<-|=>|[→←]|^[<>]=?$")
 
 
 def read_tsort(table: Table, options: Options, *, certain: bool) -> Network:
@@ -37,6 +41,8 @@ def read_tsort(table: Table, options: Options, *, certain: bool) -> Network:
         _check_line_breaks(table)
     labels, indices = number_names(words)
     if not certain:
+        if arrow := next((label for label in labels if isinstance(label, str) and _ARROW.search(label)), None):
+            words.refuse(indices == labels.index(arrow), "{} would be an element; write 'a b' or 'a -> b' on each line")
         note_look_alikes(table.source, labels)
     says_directed(table, Header(), None, options)  # a comment may say that it is not
     return as_order(Network(labels, indices.reshape(-1, 2)))
@@ -45,8 +51,8 @@ def read_tsort(table: Table, options: Options, *, certain: bool) -> Network:
 def _check_line_breaks(table: Table) -> None:
     """`tsort` ignores lines, but among lines of one pair each, another is likelier a title or a slip."""
     widths, advice = table.filled_widths(), f"start a title with #, or pass {format_option('tsort')}"
-    if (widths == 1).all():
-        raise table.error(0, f"no line holds a pair; write 'before after' on each, or pass {format_option('tsort')}")
+    if (widths % 2 == 1).all():
+        raise table.error(0, f"no line holds whole pairs; write 'a b' on each, or pass {format_option('tsort')}")
     if 2 * np.count_nonzero(widths == 2) >= len(table):
         table.refuse(
             widths % 2 == 1,

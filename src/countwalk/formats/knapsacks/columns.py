@@ -20,9 +20,8 @@ _DERIVED_WORDS = {"per", "ratio", "total", "cumulative", "value", "profit"}  # a
 _NAME_WORDS = ({"name", "names", "label"}, {"item", "items", "project", "object"}, {"id"})
 _PRICE_WORDS = {"cost", "costs", "price", "prices"}
 _UNIT_WORDS = {"mg", "g", "grams", "kg", "t", "tons", "tonnes", "oz", "lb", "lbs", "kb", "mb", "gb", "tb"}
-_MEASURE_WORDS = {"volume", "value", "profit", "quantity", "qty", "count", "copies"}.union(
-    _PRICE_WORDS, *_WEIGHT_WORDS[2:]
-)
+_COPIES_WORDS = {"quantity", "qty", "count", "copies"}
+_MEASURE_WORDS = {"volume", "value", "profit"}.union(_COPIES_WORDS, _PRICE_WORDS, *_WEIGHT_WORDS[2:])
 # A row is no item if its name has a word of the first kind, and besides only words of the second.
 _SUMMARY = re.compile(r"(?<![a-z])(?:totals?|subtotal|sum|capacity|limit|budget|max|maximum)(?![a-z])", re.IGNORECASE)
 _SUMMARY_WORDS = {"grand", "of", "all", "knapsack"}.union(_UNIT_WORDS, *_WEIGHT_WORDS)
@@ -77,6 +76,10 @@ def read_columns(table: Table, top: int) -> Instance:
     if table.separator is None:
         short = items.widths < len(headings) - len(limits)
         items.refuse(short, "{} has fewer fields than the header has words; separate the columns by commas")
+    for column in [column for column, heading in enumerate(headings) if _COPIES_WORDS.intersection(heading)][:1]:
+        table.source.note(
+            table.lines[top], f"{shown(header[column])} is not used: an item is taken once, or not at all"
+        )
     rows = [numbers(items, column) for column in weights]
     if named and len(items) > 2 and not items.columns(named[0]).filled[-1] and 2 * rows[0][-1] == sum(rows[0]):
         raise items.error(len(items) - 1, "this looks like a row of totals; remove it, or name the item")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +20,9 @@ class Instance(NamedTuple):
 
 def cells(table: Table) -> Table:
     """Each field that is not empty as a row of its own, which keeps its line."""
-    widths = table.widths
-    places = np.repeat(table.first - (widths.cumsum() - widths), widths) + np.arange(widths.sum())
-    single = replace(table, first=places, widths=np.ones(len(places), int), lines=table.lines.repeat(widths))
-    return single[table.fields[places].filled]
+    fields = table.flat()
+    places = np.flatnonzero(fields.filled)
+    return Table(fields, places, np.ones(len(places), int), table.lines.repeat(table.widths)[places])
 
 
 def numbers(table: Table, column: int = 0) -> list[Number]:

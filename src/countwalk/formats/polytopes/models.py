@@ -5,10 +5,12 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from xml.parsers import expat
 
 from countwalk.formats.source import Source
 
 MAX_CAUSE_LENGTH = 200
+MAX_XML_DEPTH = 500  # models have about ten levels, and libSBML overflows its stack on some thousands
 # What cobra logs when it makes up part of the flux space.
 _GUESSES = {
     "Missing flux bounds": "some reactions have no flux bounds, and got cobra's defaults",
@@ -21,6 +23,8 @@ def read_model(source: Source, format: str) -> Any:
     text = source.text.lstrip()
     if format == "sbml" and ("<sbml" not in text or "<!ENTITY" in text):
         raise source.error(None, "this is not SBML: it should have an <sbml> element, and declare no entities")
+    if format == "sbml":
+        _check_depth(source)
     try:
         import cobra
     except ImportError:
@@ -36,6 +40,21 @@ def read_model(source: Source, format: str) -> Any:
     if "UserDefinedConstraint" in text:
         raise source.error(None, "cobra drops the model's user-defined constraints; add them to the model in Python")
     return model
+
+
+def _check_depth(source: Source) -> None:
+    parser, depth = expat.ParserCreate(), 0
+
+    def move(levels: int) -> None:
+        nonlocal depth
+        if (depth := depth + levels) > MAX_XML_DEPTH:
+            raise source.error(parser.CurrentLineNumber, f"elements are nested more than {MAX_XML_DEPTH} deep")
+
+    parser.StartElementHandler, parser.EndElementHandler = lambda *_: move(1), lambda _: move(-1)
+    try:
+        parser.Parse(source.text.lstrip(), True)
+    except expat.ExpatError as error:
+        raise _refusal(source, "sbml", error) from None
 
 
 def _refusal(source: Source, format: str, error: BaseException) -> Exception:
