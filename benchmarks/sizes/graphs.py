@@ -43,6 +43,7 @@ CASES = [
     Case("matchings, 3-regular, 2,048 samples", CUBIC, sample(MATCHINGS, 2048), 1000, 10_000, N_LOG_N),
     Case("matchings, tree, exact", graphs(families.tree), count(MATCHINGS), 20_000, 200_000, N_LOG_N),
     Case("linear extensions, random, count at eps 0.1", sparse_order, count(ORDERS, eps=0.1), 256, 2560, QUADRATIC),
+    Case("linear extensions, random, count at eps 1", sparse_order, count(ORDERS, eps=1), 1024, 10_240, QUADRATIC),
     Case("linear extensions, random, 512 samples", sparse_order, sample(ORDERS, 512), 256, 2560, N_LOG_N),
     Case("linear extensions, tree, exact", families.tree, count(ORDERS), 10_000, 100_000, N_LOG_N),
     Case("linear extensions, small components, 100 samples", families.crowd, sample(ORDERS, 100), 1200, 12_000, LINEAR),

@@ -1,6 +1,7 @@
 """Large graphs and orders: what the exact method is allowed, and that a deadline does not wait for it."""
 
 import gc
+import re
 import threading
 from fractions import Fraction
 
@@ -73,3 +74,14 @@ def test_samples_need_no_long_integers():
 def test_the_collector_is_left_as_it_was():
     cw.count(tableau(2, 2))
     assert gc.isenabled()
+
+
+@pytest.mark.filterwarnings("error::countwalk.InputNote")
+def test_a_long_wait_is_announced_with_an_eps_that_avoids_it(monkeypatch):
+    monkeypatch.setattr("countwalk.methods.walking.LONG_WAIT", 1e9)
+    monkeypatch.setattr("countwalk.methods.walking.SHORT_WAIT", 1e8)
+    problem = cw.IndependentSets(nx.grid_2d_graph(100, 100))
+    with pytest.raises(cw.InputNote, match="max_time") as note:
+        cw.count(problem, rng=0)
+    eps = float(re.search(r"eps (\S+) gives ln", str(note.value))[1])
+    assert cw.count(problem, eps=eps, rng=0).reached

@@ -4,9 +4,6 @@ Every part is a module: any element outside it precedes all of it, follows all o
 So in a uniform linear extension the order within a part is uniform, and independent of everything else.
 """
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import accumulate, pairwise
@@ -35,19 +32,6 @@ class Part:
     outline: Poset | None = None
 
 
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Parts hold no cycles, and on a large order each search for some would stop every thread for most of a second."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
-@_no_collection()
 def decompose(poset: Poset, job: Job) -> Part:
     """The tree of parts. Joining from below takes near-linear time however deep the tree; the rest is split."""
     outline, modules = _Contraction(poset, job).run(job)
@@ -70,7 +54,6 @@ def decompose(poset: Poset, job: Job) -> Part:
     return root
 
 
-@_no_collection()
 def descendants(root: Part) -> list[tuple[Part, int]]:
     """Every part, after its parent, with the place of its first element when the leaves are read in order."""
     found, pending = [], [(root, 0)]

@@ -1,7 +1,10 @@
 """Counts and samples the parts of a poset that the exact programme can afford, and sets the others aside."""
 
+import gc
 import math
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -35,20 +38,32 @@ class _Table:
         return rows.shape[1] - 1 - rows[:, ::-1] if self.dual else rows
 
 
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Parts hold no cycles, and on a large order each search for some would stop every thread for most of a second."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
 class Solution:
     """The count of `poset` is `factor` times that of `rest`, which holds the unsolved parts side by side."""
 
+    @_no_collection()
     def __init__(self, poset: Poset, work: float, job: Job, sampling: bool) -> None:
         self._job = job
         parts = descendants(decompose(poset, job))
         self._leaves = np.array([part.element for part, _ in parts if part.kind is Kind.ELEMENT], np.int32)
-        self._tables: dict[Part, _Table] = {}
         tangled = [part for part, _ in parts if part.kind is Kind.TANGLED]
         walk_work = sum(map(_relaxation_work, tangled)) * (SAMPLE_RELAXATIONS if sampling else COUNT_RELAXATIONS)
         budget = Budget(max(work, spared_work(walk_work, job)) if work else 0, job)
-        counts = self._solve(tangled, budget, sampling)
+        counts, tables = _solve(tangled, budget, sampling)
 
-        self._solved: list[tuple[Part, slice]] = []
+        solved: list[tuple[Part, slice]] = []
         self._unsolved: list[slice] = []
         for part, start in parts:
             if self._unsolved and start < self._unsolved[-1].stop:  # within an unsolved part, which is walked whole
@@ -56,36 +71,28 @@ class Solution:
             if part.kind is Kind.TANGLED and part not in counts:
                 self._unsolved.append(slice(start, start + part.size))
             elif part.kind in (Kind.TANGLED, Kind.PARALLEL):
-                self._solved.append((part, slice(start, start + part.size)))
+                solved.append((part, slice(start, start + part.size)))
 
         groups = [np.sort(self._leaves[block]) for block in self._unsolved]
         self._rest_elements = np.concatenate([self._leaves[:0], *groups])
         self.rest = _side_by_side([poset.induced(group.tolist()) for group in groups])
         powers: Counter[int] = Counter(map(len, groups))  # takes out the ways to interleave the parts of `rest`
         powers[len(self.rest)] -= 1
-        for part, _ in self._solved:
+        for part, _ in solved:
             if part.kind is Kind.PARALLEL:
                 powers[part.size] += 1
                 powers.subtract(child.size for child in part.children)
         self.factor = product([factorial_ratio(powers), *counts.values()])
+        # What orders each block of a sample: a table, or the sizes of the runs to interleave. The parts can then go.
+        self._steps = [
+            (block, tables.get(part) or tuple(child.size for child in part.children))
+            for part, block in solved
+            if sampling
+        ]
 
     @property
     def ln_factor(self) -> float:
         return math.log(self.factor.numerator) - math.log(self.factor.denominator)
-
-    def _solve(self, tangled: list[Part], budget: Budget, sampling: bool) -> dict[Part, int]:
-        """The count of each part that the budget allows, smallest first, given the orders within its children."""
-        counts = {}
-        for part in sorted(tangled, key=lambda part: part.size):
-            try:
-                table = _tabulate(part, budget)
-            except TooCostly:
-                continue
-            counts[part] = table.programme.count
-            if sampling:
-                self._tables[part] = table
-                budget.bytes -= table.programme.bytes
-        return counts
 
     def draw(self, samples: int, rest_rows: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
         """Uniform extensions of the poset, given uniform ones of `rest`. Each part orders its own block of a row."""
@@ -95,15 +102,31 @@ class Solution:
             by_part = np.argsort(np.repeat(np.arange(len(sizes)), sizes)[rest_rows], axis=1, kind="stable")
             grouped = self._rest_elements[np.take_along_axis(rest_rows, by_part, axis=1)]
             rows[:, np.r_[tuple(self._unsolved)]] = grouped
-        for part, block in reversed(self._solved):
-            if part.kind is Kind.PARALLEL:
-                rows[:, block] = _interleaved(rows[:, block], [child.size for child in part.children], random)
+        for block, step in reversed(self._steps):
+            if isinstance(step, _Table):
+                rows[:, block] = np.take_along_axis(rows[:, block], step.draw(samples, random, self._job), 1)
             else:
-                rows[:, block] = np.take_along_axis(
-                    rows[:, block], self._tables[part].draw(samples, random, self._job), 1
-                )
-            self._job.tick(SHUFFLE_WORK * samples * part.size)
+                rows[:, block] = _interleaved(rows[:, block], step, random)
+            self._job.tick(SHUFFLE_WORK * rows[:, block].size)
         return rows
+
+
+def _solve(tangled: list[Part], budget: Budget, sampling: bool) -> tuple[dict[Part, int], dict[Part, _Table]]:
+    """The count of each part that the budget allows, smallest first, given the orders within its children.
+
+    Their tables are kept only for sampling.
+    """
+    counts, tables = {}, {}
+    for part in sorted(tangled, key=lambda part: part.size):
+        try:
+            table = _tabulate(part, budget)
+        except TooCostly:
+            continue
+        counts[part] = table.programme.count
+        if sampling:
+            tables[part] = table
+            budget.bytes -= table.programme.bytes
+    return counts, tables
 
 
 def _relaxation_work(part: Part) -> float:
@@ -146,7 +169,7 @@ def _side_by_side(posets: list[Poset]) -> Poset:
     return Poset(above)
 
 
-def _interleaved(rows: np.ndarray, sizes: list[int], random: np.random.Generator) -> np.ndarray:
+def _interleaved(rows: np.ndarray, sizes: tuple[int, ...], random: np.random.Generator) -> np.ndarray:
     """Shuffle together the consecutive runs of each row, of these sizes, keeping the order within each run."""
     runs = np.repeat(np.arange(len(sizes), dtype=np.min_scalar_type(len(sizes))), sizes)
     places = np.argsort(random.permuted(np.broadcast_to(runs, rows.shape), axis=1), axis=1, kind="stable")
