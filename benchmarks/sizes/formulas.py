@@ -48,8 +48,20 @@ def board(squares):
     return nx.grid_2d_graph(side := 2 * round(squares**0.5 / 2), side)
 
 
+def hypercube(vertices):
+    return nx.hypercube_graph(vertices.bit_length() - 1)
+
+
 def colourings(graph):
     return cw.FactorModel(graph, range(5), [(edge, operator.ne) for edge in graph.edges])
+
+
+def mixed_signs(n):
+    return np.random.default_rng(0).integers(-500, 1001, (10, n))
+
+
+def eighths(weights):
+    return cw.Knapsack(weights, weights.sum(axis=1) // 8)
 
 
 def constraints(n):
@@ -59,20 +71,14 @@ def constraints(n):
 CASES = [
     Case("knapsack, proven", long_weights, counting(tenth, proven=True), 10_000, 100_000, 10**1.5),
     Case("knapsack, 100 samples", long_weights, sampling(tenth), 10_000, 100_000, 10**1.5),
-    Case("knapsack of 5 constraints", constraints, counting(quarters), 100, 1000, 10**3),
+    Case("knapsack of 5 constraints", constraints, counting(quarters), 100, 1000, 10**3.5),
+    Case("knapsack of mixed signs", mixed_signs, counting(eighths, method="anneal"), 200, 2000, 10),
     Case("DNF, proven", terms, counting(cw.DNF), 11_250, 112_500, 10 * 16 / 13),
     Case("DNF, 100 samples", terms, sampling(cw.DNF), 11_250, 112_500, 10 * 16 / 13),
-    Case("CNF of low width, exact", banded_clauses, counting(cw.CNF, method="exact"), 2000, 20_000, 10),
+    Case("CNF of low width, exact", banded_clauses, counting(cw.CNF, method="exact"), 2000, 20_000, 30),
     Case("dense permanent, proven", uniform, counting(cw.Permanent, proven=True), 100, 1000, 100),
     Case("dense permanent, 100 samples", uniform, sampling(cw.Permanent), 100, 1000, 100),
-    Case(
-        "dimers of a cube",
-        lambda n: nx.grid_graph([round(n ** (1 / 3))] * 3),
-        counting(cw.PerfectMatchings),
-        216,
-        1728,
-        64,
-    ),
+    Case("perfect matchings of a hypercube", hypercube, counting(cw.PerfectMatchings), 128, 1024, 8**2 * 10 / 7),
     Case("dominoes, in floats", board, counting(cw.PerfectMatchings, method="determinant"), 10_000, 100_000, 10, 400),
     Case("colourings of a grid", board, counting(colourings, method="anneal"), 100, 1024, 100, 16),
 ]

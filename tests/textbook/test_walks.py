@@ -14,7 +14,7 @@ from scipy import sparse, stats
 
 import countwalk as cw
 from countwalk import textbook
-from countwalk.textbook.noise import in_ball
+from countwalk.runtime.noise import in_ball
 
 ALARM = 1e-4
 HOUSE = nx.house_graph()

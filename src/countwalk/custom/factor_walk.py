@@ -17,7 +17,7 @@ from countwalk.errors import TargetNotReached
 from countwalk.methods.walks import SEGMENTS
 from countwalk.runtime.compiler import helper, kernel
 from countwalk.runtime.job import Job
-from countwalk.textbook.noise import uniform
+from countwalk.runtime.noise import uniform
 
 VALUE_WORK, LOOKUP_WORK, SWEEP_WORK = 3, 0.5, 30_000  # of a value's noise, of reading a table, and Python's share
 BLOCK_NOISE = 2**15  # numbers drawn at a time, to stay in the cache

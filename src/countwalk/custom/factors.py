@@ -1,17 +1,20 @@
 """A model whose weight is a product of small factors. They are tabulated, so plain Python runs at compiled speed."""
 
 import itertools
+import math
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from countwalk.custom.elimination import TABLE_WORK, eliminated
 from countwalk.custom.samples import Assignments
 from countwalk.custom.states import unsolved
 from countwalk.errors import InputError
 from countwalk.methods.exact import Reduction
+from countwalk.problems.buckets import TABLE_WORK, real_sum, whole_sum
+from countwalk.problems.graph import counted
 from countwalk.problems.programme.budget import Budget, TooCostly
+from countwalk.problems.programme.circuit import EXACT_FLOATS
 from countwalk.runtime.job import Job
 
 if TYPE_CHECKING:
@@ -78,15 +81,23 @@ class FactorModel:
         return {site: self.values[place] for site, place in zip(self.labels, row.tolist(), strict=True)}
 
     def reduce(self, work: float, job: Job, sampling: bool) -> Reduction:
-        sites, values = len(self.labels), len(self.values)
         if TABLE_WORK * len(self._scopes) > work:
             return unsolved(self)
-        tables = dict(zip(firsts := sorted({0, *self._offsets}), np.split(self._entries, firsts[1:]), strict=True))
-        entries = [tables[offset] for offset in self._offsets]
+        entries, shape, budget = self._entries, (len(self.labels), len(self.values), self._scopes), Budget(work, job)
         try:
-            return eliminated(sites, values, self._scopes, entries, self._log, Budget(work, job), sampling)
+            if sampling or self._log or (entries % 1).any() or (entries >= EXACT_FLOATS).any():
+                ln, draw = real_sum(*shape, self._tables(_logarithms(entries, self._log)), budget, sampling)
+                if ln > -math.inf:
+                    return Reduction(ln, None, None, lambda n, _, random: draw(n, random))
+            elif count := whole_sum(*shape, self._tables(entries.astype(np.int64)), budget):
+                return Reduction(math.log(count), count, None, _nothing)
         except TooCostly:
             return unsolved(self)
+        return Reduction(-math.inf, 0, None, _nothing)
+
+    def _tables(self, entries: np.ndarray) -> list[np.ndarray]:
+        pairs = zip(self._offsets, self._scopes, strict=True)
+        return [entries[offset : offset + len(self.values) ** len(scope)] for offset, scope in pairs]
 
     def prepare(self, job: Job) -> "FactorWalk":
         from countwalk.custom.factor_walk import FactorWalk  # imports Numba
@@ -102,7 +113,12 @@ class FactorModel:
         return self.prepare(Job())
 
     def __repr__(self) -> str:
-        return f"<FactorModel of {len(self.labels):,} sites, {len(self.values)} values, {len(self._scopes):,} factors>"
+        sizes = {"site": self.labels, "value": self.values, "factor": self._scopes}
+        return f"<FactorModel of {', '.join(counted(len(things), noun) for noun, things in sizes.items())}>"
+
+
+def _nothing(n: int, rows: np.ndarray | None, random: np.random.Generator) -> NoReturn:
+    raise InputError("no state has a positive weight, so there is nothing to sample")
 
 
 def _parts(factor: Any, numbers: dict[Hashable, int]) -> tuple[list[int], Callable[..., float]]:

@@ -187,7 +187,7 @@ class Space:
         (u, v), logs, d = np.array(list(arcs), int).reshape(-1, 2).T, np.array(log_weights), np.array(degrees)
         chances = np.exp(np.minimum(-np.log(d[u]), logs[v] - logs[u] - np.log(d[v]))) / 2 * list(arcs.values())
         moves = coo_array((chances, (u, v)), shape=(len(states),) * 2)
-        matrix = (moves + diags_array(1 - np.bincount(u, chances, len(states)))).tocsr()
+        matrix = (moves + diags_array(1.0 - np.bincount(u, chances, len(states)))).tocsr()
         return states, Listing(matrix, logs, np.ones(len(states), bool))
 
 

@@ -10,8 +10,8 @@ from countwalk.methods.request import check_number
 from countwalk.problems.convex_body.balls import directions
 from countwalk.runtime.compiler import kernel
 from countwalk.runtime.job import Job
+from countwalk.runtime.noise import in_ball
 from countwalk.textbook.base import TextbookWalk
-from countwalk.textbook.noise import in_ball
 from countwalk.textbook.regions import as_region
 
 RADIUS_FACTOR = 2.0  # times the inner radius over sqrt(d): about half the proposals in a cube are then accepted

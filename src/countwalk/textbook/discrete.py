@@ -15,8 +15,8 @@ from countwalk.errors import InputError, TargetNotReached
 from countwalk.methods.textbook import Listing
 from countwalk.runtime.compiler import kernel
 from countwalk.runtime.job import SECOND, Job
+from countwalk.runtime.noise import uniform
 from countwalk.textbook.base import TextbookWalk
-from countwalk.textbook.noise import uniform
 
 if TYPE_CHECKING:
     from countwalk.chains import Chain

@@ -190,3 +190,21 @@ def test_real_files_need_no_solver():
         assert (result.method, result.ln) == ("exact", pytest.approx(answer["ln"], rel=1e-13))
         assert str(result.value) == answer.get("value", str(result.value))
         assert not cnf.shown.all() or satisfy(cw.sample(cnf, 20, rng=0), cnf.clauses.lists())
+
+
+@pytest.mark.parametrize("weight", [None, Fraction(1, 3), 0.3], ids=str)
+def test_a_long_component_is_summed_out_variable_by_variable(weight, monkeypatch):
+    """No two neighbours on a path are both true. With the search off, only the buckets can answer."""
+    monkeypatch.setattr("countwalk.problems.cnf.problem.branch", lambda progress, *_: progress)
+    n, (false, true) = 1100, (1, 1) if weight is None else (1 - Fraction(weight), Fraction(weight))
+    clauses, ends = [[-v, -v - 1] for v in range(2, n + 1)], (false, true)
+    cnf = cw.CNF([[1], *clauses], weights=weight and dict.fromkeys(range(2, n + 2), weight))
+    for _ in range(n - 1):
+        ends = false * sum(ends), true * ends[0]
+    result = cw.count(cnf, method="exact")
+    assert result.value == (pytest.approx(float(sum(ends)), 1e-9) if isinstance(weight, float) else sum(ends))
+    rows = cw.sample(cnf, 200, method="exact", rng=0).rows[:, 1:]
+    density = (1 - (1 + 4 * true / false) ** -0.5) / 2
+    assert not (rows[:, 1:] & rows[:, :-1]).any() and rows.mean() == pytest.approx(density, abs=0.005)  # 7 deviations
+    with pytest.raises(cw.InputError, match="no model"):
+        cw.sample(cw.CNF([*clauses, [2, 3], [2, -3], [-2, 3]]), method="exact")

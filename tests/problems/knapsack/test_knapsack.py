@@ -160,8 +160,6 @@ def test_mixed_signs_are_counted_or_refused(monkeypatch):
     monkeypatch.setattr(bounded, "REQUESTED_WORK", 1e9)
     with pytest.raises(cw.TargetNotReached, match="mean weight of 0"):
         cw.count(cw.Knapsack([row, -row], [row.sum() // 2, -(row.sum() // 2)]), rng=0)
-    with pytest.raises(cw.TargetNotReached, match="both signs"):
-        cw.count(cw.Knapsack(*CASES["mixed"]), method="anneal")
 
 
 def test_a_long_chain_of_forced_items():

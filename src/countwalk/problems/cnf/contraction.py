@@ -12,10 +12,11 @@ from functools import partial
 
 import numpy as np
 
+from countwalk.problems.buckets import TABLE_WORK, real_sum, whole_sum
 from countwalk.problems.cnf.factors import Factor, NoModel, Progress, is_exact
 from countwalk.problems.cnf.ordering import split
 from countwalk.problems.cnf.plans import Scope, Step, best_plan
-from countwalk.problems.literals import LiteralWeights, as_integers
+from countwalk.problems.literals import Literals, LiteralWeights, as_integers
 from countwalk.problems.programme.arithmetic import quotient
 from countwalk.problems.programme.budget import Budget, TooCostly
 from countwalk.problems.programme.components import Part
@@ -42,11 +43,12 @@ def contract(
             inside, clauses = components.of_vertex == number, progress.clauses
             budget.spend(MASK_WORK * (len(shown) + len(clauses.flat)))
             own = clauses.kept(inside[np.abs(clauses.flat[clauses.starts[:-1]]) - 1])
-            if shown[inside].all() and own.lengths.max() <= MAX_CLAUSE and inside.sum() <= MAX_BITS:
-                part = components.part(np.array([number]))
-                if factor := _component(
-                    part, own.lists(), None if weights is None else weights[inside], budget, sampling
-                ):
+            if shown[inside].all() and own.lengths.max() <= MAX_CLAUSE:
+                solve = _component if inside.sum() <= MAX_BITS else _long_component
+                budget.require(TABLE_WORK * len(own))
+                part, own_weights = components.part(np.array([number])), None if weights is None else weights[inside]
+                local = Literals(np.sign(own.flat) * inside.cumsum()[np.abs(own.flat) - 1], own.starts)
+                if factor := solve(part, local.lists(), own_weights, budget, sampling):
                     progress = progress.after(factor, inside)
     return progress
 
@@ -54,13 +56,14 @@ def contract(
 def _component(
     part: Part, clauses: list[list[int]], weights: LiteralWeights | None, budget: Budget, sampling: bool
 ) -> Factor | None:
-    n, number = len(part.vertices), {variable + 1: index for index, variable in enumerate(part.vertices.tolist())}
+    """The clauses number the component's variables from 1, in rising order."""
+    n = len(part.vertices)
     reals = np.ones((n, 2)) if weights is None else weights.values
     if np.ptp(np.log2(reals), axis=1).sum() > MAX_BITS:
         return None
     integers, denominator = as_integers(weights, np.ones(n, bool), budget.job)
     bits = sum(total.bit_length() - 1 for total in integers.sum(axis=1)) * is_exact(weights)
-    scopes = [(variable,) for variable in range(n)] + [tuple(number[abs(x)] for x in clause) for clause in clauses]
+    scopes = list(map(tuple, _scopes(n, clauses)))
     if (steps := best_plan(scopes, part.graph, 1 + max(0, bits / BITS_PER_PASS - 2), budget)) is None:
         return None
     if sampling:
@@ -76,6 +79,36 @@ def _component(
         return Factor(math.log(total) + math.fsum(np.log(scales)), None, draw)
     count = network.whole_number(Fraction(total) * math.prod(integers.max(axis=1)), integers)
     return Factor.exact(quotient(count, denominator), draw)
+
+
+def _long_component(
+    part: Part, clauses: list[list[int]], weights: LiteralWeights | None, budget: Budget, sampling: bool
+) -> Factor:
+    """Too many variables for floats, or for a search of plans. The search's keys would fill the square of that room."""
+    n, job, whole = len(part.vertices), budget.job, is_exact(weights) and not sampling
+    scopes, tables = _scopes(n, clauses), []
+    for first, stop in job.slices(len(clauses), TABLE_WORK):
+        truths = map(_clause_table, clauses[first:stop])
+        tables += [table.astype(np.int64) if whole else np.where(table, 0, -math.inf) for table in truths]
+
+    def draw(rows: np.ndarray, random: np.random.Generator) -> None:
+        rows[:, part.vertices] = states(len(rows), random)
+
+    if whole:
+        integers, denominator = as_integers(weights, np.ones(n, bool), job)
+        if count := whole_sum(n, 2, scopes, [*integers, *tables], budget):
+            return Factor.exact(quotient(count, denominator), draw)
+    else:
+        logs = np.zeros((n, 2)) if weights is None else np.log(weights.values)
+        ln, states = real_sum(n, 2, scopes, [*logs, *tables], budget, sampling)
+        if ln > -math.inf:
+            return Factor(ln, None, draw)
+    raise NoModel
+
+
+def _scopes(n: int, clauses: list[list[int]]) -> list[list[int]]:
+    """Of each variable's weights, and then of each clause."""
+    return [[variable] for variable in range(n)] + [[abs(literal) - 1 for literal in clause] for clause in clauses]
 
 
 def _clause_table(clause: list[int]) -> np.ndarray:

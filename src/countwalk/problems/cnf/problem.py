@@ -14,6 +14,7 @@ from countwalk.methods.exact import Reduction
 from countwalk.problems.cnf.branching import branch, simplify
 from countwalk.problems.cnf.factors import NoModel, Progress, is_exact, occurring
 from countwalk.problems.cnf.ordering import LITERAL_WORK
+from countwalk.problems.graph import counted
 from countwalk.problems.literals import Literals, LiteralWeights, as_literals, as_weights, defined
 from countwalk.problems.programme.arithmetic import product
 from countwalk.problems.programme.budget import Budget
@@ -58,7 +59,8 @@ class CNF:
     def __repr__(self) -> str:
         weighted = "" if self.weights is None else ", weighted"
         projected = "" if self.shown.all() else f", projected on {self.shown.sum():,}"
-        return f"<CNF of {len(self.clauses):,} clauses in {self.n_vars:,} variables{projected}{weighted}>"
+        size = f"{counted(len(self.clauses), 'clause')} in {counted(self.n_vars, 'variable')}"
+        return f"<CNF of {size}{projected}{weighted}>"
 
     def definition(self) -> tuple:
         return "cnf", *defined(self.clauses, self.n_vars, self.weights), self.shown

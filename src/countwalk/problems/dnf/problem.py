@@ -10,6 +10,7 @@ from countwalk.methods.bounded import Trials
 from countwalk.methods.exact import Reduction
 from countwalk.problems.dnf.formula import Formula
 from countwalk.problems.dnf.solution import OpenTerms
+from countwalk.problems.graph import counted
 from countwalk.problems.literals import as_literals, as_weights, defined
 from countwalk.results.models import Models
 from countwalk.runtime.job import Job
@@ -36,7 +37,7 @@ class DNF:
         self._formula = Formula(self.terms, self.n_vars, self.weights)
 
     def __repr__(self) -> str:
-        return f"<DNF of {self.n_vars:,} variables and {len(self.terms):,} terms>"
+        return f"<DNF of {counted(self.n_vars, 'variable')} and {counted(len(self.terms), 'term')}>"
 
     def definition(self) -> tuple:
         return "dnf", *defined(self.terms, self.n_vars, self.weights)

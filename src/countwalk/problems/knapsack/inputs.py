@@ -85,7 +85,9 @@ def _exact_row(row: list[Any], role: str) -> list[Number]:
 
 def _exact(given: Any, role: str, at: int) -> Number:
     """A float stands for the binary fraction that it holds."""
-    if isinstance(given, Integral | np.bool_):
+    if type(given) is Fraction and given.denominator > 1:
+        return given
+    if type(given) is not float and isinstance(given, Integral | np.bool_):
         return int(given)
     if isinstance(given, Decimal) and given.is_finite() and abs(given.adjusted()) > MAX_DECIMAL_EXPONENT:
         raise InputError(f"the {role} at index {at:,} has an exponent past the limit of {MAX_DECIMAL_EXPONENT:,}")

@@ -10,12 +10,14 @@ from countwalk.errors import InputError, TargetNotReached
 from countwalk.methods.bounded import Trials
 from countwalk.methods.exact import Reduction
 from countwalk.methods.walks import Walk
+from countwalk.problems.graph import counted
 from countwalk.problems.knapsack.inputs import as_constraints, as_integers, as_names
 from countwalk.problems.knapsack.packing import Packing, simplified
 from countwalk.problems.knapsack.solution import Rooms, table_count
 from countwalk.runtime.job import Job
 
 RIVAL_SWEEPS = 1 / 4  # for each item: about what an anneal takes to give a weight of relative variance 1
+RELAXED_SWEEPS = 20  # the same with mixed signs, for each constraint
 
 
 class Knapsack:
@@ -39,7 +41,7 @@ class Knapsack:
         self._packing = simplified(list(rows), list(limits))
 
     def __repr__(self) -> str:
-        return f"<Knapsack of {len(self.labels):,} items and {len(self.capacities):,} constraints>"
+        return f"<Knapsack of {counted(len(self.labels), 'item')} and {counted(len(self.capacities), 'constraint')}>"
 
     def definition(self) -> tuple:
         return "knapsack", self.weights, self.capacities
@@ -72,25 +74,28 @@ class Knapsack:
         return self.prepare(Job())
 
     def prepare(self, job: Job) -> Walk:
+        from countwalk.problems.knapsack.relaxed import RelaxedWalk
         from countwalk.problems.knapsack.walk import PackingWalk
 
-        if self._packing is None or not self._packing.monotone or not len(self._packing.items):
-            raise TargetNotReached(
-                "no walk is known to connect the solutions, since there is at most one, or an item has weights of "
-                "both signs; try the method auto"
-            )
+        if self._packing is None or not len(self._packing.items):
+            raise TargetNotReached("there is at most one solution, and so nowhere to walk; try the method auto")
         job.tick()
-        return PackingWalk(self._packing, job)
+        return (PackingWalk if self._packing.monotone else RelaxedWalk)(self._packing, job)
 
 
 def _rival_work(packing: Packing) -> float:
-    """The walk never beats the tilt on one constraint, and cannot take mixed signs."""
-    from countwalk.problems.knapsack.walk import LANES, sweep_work
+    """No walk beats the tilt on one constraint, or on an equation, whose solutions are all apart."""
+    from countwalk.problems.knapsack import relaxed, walk
 
     constraints, items = packing.weights.shape
-    if constraints < 2 or not packing.monotone:
+    if constraints < 2:
         return math.inf
-    return RIVAL_SWEEPS * items * sweep_work(items, constraints) / LANES
+    if packing.monotone:
+        return RIVAL_SWEEPS * items * walk.sweep_work(items, constraints) / walk.LANES
+    rows = packing.scaled[0] + 0.0  # without negative zeros
+    if {row.tobytes() for row in rows} & {row.tobytes() for row in 0.0 - rows} or not relaxed.is_short(packing):
+        return math.inf
+    return RELAXED_SWEEPS * constraints * relaxed.sweep_work(items, constraints) / walk.LANES
 
 
 def _nothing(n: int, rows: np.ndarray | None, random: np.random.Generator) -> NoReturn:

@@ -26,6 +26,13 @@ def sweep_work(items: int, limbs: int) -> float:
     return (items + 20) * (ITEM_WORK + LIMB_WORK * limbs)
 
 
+def greedy_costs(packing: Packing, lane: int, random: np.random.Generator) -> np.ndarray:
+    """Each item's weight by all the constraints, or in odd lanes by a random mix, with more noise from lane to lane."""
+    weights, capacities = packing.scaled
+    mix = (random.gamma(CONSTRAINT_MIX, size=len(capacities)) if lane % 2 else 1) / (1 + np.abs(capacities))
+    return mix @ weights * random.lognormal(sigma=2 * (lane / LANES) ** 2, size=weights.shape[1])
+
+
 class PackingWalk:
     """Implements `methods.walks.Walk`. The room left is held in as many limbs as it needs, so it is exact."""
 
@@ -74,11 +81,10 @@ class PackingWalk:
         return frees
 
     def heavy_states(self, random: np.random.Generator, job: Job) -> np.ndarray:
-        """Greedy packings, lightest first by all the constraints or by a random mix, with rising noise."""
-        (weights, capacities), states = self._packing.scaled, self.start()
+        """Greedy packings, cheapest item first."""
+        states = self.start()
         for lane in range(LANES):
-            mix = (random.gamma(CONSTRAINT_MIX, size=len(capacities)) if lane % 2 else 1) / (1 + capacities)
-            order = np.argsort(mix @ weights * random.lognormal(sigma=2 * (lane / LANES) ** 2, size=self._size))
+            order = greedy_costs(self._packing, lane, random).argsort()
             self._sweeps(state := self.start(), order, _ALWAYS, random)
             states[:, lane] = state[:, 0]
             job.tick(self.sweep_work)

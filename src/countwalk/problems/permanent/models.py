@@ -12,7 +12,7 @@ import numpy as np
 from countwalk.errors import InputError
 from countwalk.methods.exact import Reduction
 from countwalk.methods.method import Declined
-from countwalk.problems.graph import EdgeLabels, Graph, as_graph
+from countwalk.problems.graph import EdgeLabels, Graph, as_graph, counted
 from countwalk.problems.permanent import exact
 from countwalk.problems.permanent.inputs import as_entries, plain_weights, positive_weights, unit_weights
 from countwalk.problems.permanent.samples import Assignments
@@ -123,7 +123,8 @@ class Permanent(_Pairings):
         return find_support(self._graph, self._weights, self._denominator, job)
 
     def __repr__(self) -> str:
-        return f"<Permanent of a matrix with {len(self.labels):,} rows and {len(self._graph.edges):,} positive entries>"
+        entries = counted(len(self._graph.edges), "positive entry", "positive entries")
+        return f"<Permanent of a matrix with {counted(len(self.labels), 'row')} and {entries}>"
 
 
 class PerfectMatchings(_Pairings):
@@ -152,7 +153,8 @@ class PerfectMatchings(_Pairings):
         return find_support(graph, unit_weights(len(graph.edges)), 1, job)
 
     def __repr__(self) -> str:
-        return f"<PerfectMatchings of a graph with {len(self.graph):,} vertices and {len(self.graph.edges):,} edges>"
+        vertices, edges = counted(len(self.graph), "vertex", "vertices"), counted(len(self.graph.edges), "edge")
+        return f"<PerfectMatchings of a graph with {vertices} and {edges}>"
 
 
 def _columns(mates: np.ndarray) -> np.ndarray:
