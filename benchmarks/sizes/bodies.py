@@ -100,7 +100,7 @@ CASES = [
     ),
 ]
 if find_spec("cobra"):
-    CASES.append(Case("fluxes of a community of E. coli, by members", community, points, 10, 100, 1000, 1))
+    CASES.append(Case("fluxes of a community of E. coli, by members", community, points, 4, 40, 1000, 1))
 
 RANDOM = np.random.default_rng(0)
 POLYTOPES = {

@@ -111,3 +111,14 @@ def test_algebra_in_blocks_ticks_and_agrees_with_numpy(monkeypatch):
             multiply(A, root, Countdown(7))
     with pytest.raises(Stopped):
         algebra.factored(Countdown(0), np.linalg.svd, A)
+
+
+def test_large_matrices_do_without_pivots_unless_they_are_ill_conditioned(monkeypatch):
+    monkeypatch.setattr(algebra, "PIVOTING_WORK", 0)
+    monkeypatch.setattr(algebra, "CANDIDATES", 8)
+    rows = np.random.default_rng(0).standard_normal((30, 30))
+    order = algebra.spanning_order(np.vstack([rows, -rows, rows / 2]), Job())
+    assert sorted(order) == [*range(90)] and sorted(order[:30] % 30) == [*range(30)] and order[:30].max() < 60
+    for scales in (np.ones(30), np.geomspace(1, 1e-7, 30), np.geomspace(1, 1e-30, 30)):
+        ln = np.linalg.slogdet(rows)[1] + np.log(scales).sum()
+        assert algebra.ln_gram_root(rows * scales[:, None], Job()) == pytest.approx(ln, abs=1e-8)

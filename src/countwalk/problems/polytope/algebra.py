@@ -11,8 +11,20 @@ from countwalk.runtime.job import SECOND, Job
 
 PRODUCT_WORK, FACTOR_WORK = 0.05, 0.5  # of one term in a product of matrices, and in a factorisation with pivots
 BLOCK_WORK, BLOCK_CELLS, LEAST_BLOCK = SECOND // 10, 2**20, 128  # fewer rows would wait for memory
+PIVOTING_WORK = SECOND
+FAIR_CONDITION = 1e4  # with unit columns; its square times the rounding is the error of a logarithm by Cholesky
+CANDIDATES, PIVOT_SHARE = 256, 0.7  # the rows tried together, and how near to the longest one must be
 PANEL = 32  # columns that LAPACK reflects together
 SMALL_TRIANGLE = 1024  # is inverted in a few hundredths of a second
+
+
+def lengths(rows: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.einsum("ij,ij->i", rows, rows))
+
+
+def _is_large(matrix: np.ndarray) -> bool:
+    """Whether QR with pivots, which waits for memory, is worth avoiding."""
+    return FACTOR_WORK * matrix.size * min(matrix.shape) > PIVOTING_WORK
 
 
 def factored(job: Job, function: Callable[..., Any], matrix: np.ndarray, *arguments: Any, **keywords: Any) -> Any:
@@ -91,5 +103,22 @@ def ln_gram_root(basis: np.ndarray, job: Job) -> float:
         return 0.0
     sizes = np.abs(basis).max(axis=1)
     basis = basis[np.argsort(-sizes)[: np.count_nonzero(sizes)]]
-    root = factored(job, qr, basis, mode="raw", pivoting=True, check_finite=False)[1]
+    root = gram_root(basis, np.ones(len(basis)), job) if _is_large(basis) else None
+    if root is None or not np.linalg.norm(lengths(basis.T) * lengths(inverse_triangle(root, job))) < FAIR_CONDITION:
+        root = factored(job, qr, basis, mode="raw", pivoting=True, check_finite=False)[1]
     return float(np.log(np.abs(root.diagonal())).sum())
+
+
+def spanning_order(rows: np.ndarray, job: Job) -> np.ndarray:
+    """An order of rows that have full rank, in which each is about the furthest from the span of those before."""
+    if not _is_large(rows):
+        return factored(job, qr, rows.T, mode="raw", pivoting=True, check_finite=False)[2]
+    left, chosen = rows.copy(), np.zeros(0, int)
+    while (missing := rows.shape[1] - len(chosen)) > 0:
+        longest = np.argsort(-lengths(left))[:CANDIDATES]
+        axes, root, order = qr(left[longest].T, mode="economic", pivoting=True, check_finite=False)
+        taken = min(missing, np.count_nonzero(np.abs(root.diagonal()) >= PIVOT_SHARE * abs(root[0, 0])))
+        chosen, axes = np.concatenate([chosen, longest[order[:taken]]]), axes[:, :taken]
+        for block in blocks(len(left), left.shape[1], 2 * taken, job):
+            left[block] -= left[block] @ axes @ axes.T
+    return np.concatenate([chosen, np.setdiff1d(np.arange(len(rows)), chosen)])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from countwalk.problems.polytope.algebra import inverse_triangle, product, times_triangle
+from countwalk.problems.polytope.algebra import inverse_triangle, lengths, product, times_triangle
 from countwalk.runtime.job import Job
 
 BLOCK_CELLS, MIN_BLOCK = 2**15, 256  # points are mapped in blocks that stay in the cache
@@ -58,10 +58,6 @@ class Body(NamedTuple):
 
 def ln_unit_ball(dimension: int) -> float:
     return dimension / 2 * math.log(math.pi) - math.lgamma(dimension / 2 + 1)
-
-
-def lengths(rows: np.ndarray) -> np.ndarray:
-    return np.sqrt(np.einsum("ij,ij->i", rows, rows))
 
 
 def generic(dimension: int) -> np.ndarray:

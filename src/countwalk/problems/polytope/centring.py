@@ -8,8 +8,8 @@ from scipy.linalg import solve_triangular
 from scipy.linalg.blas import dtrsv
 
 from countwalk.errors import InputError
-from countwalk.problems.polytope.algebra import factored, triangle
-from countwalk.problems.polytope.body import Body, lengths, ln_unit_ball
+from countwalk.problems.polytope.algebra import factored, lengths, triangle
+from countwalk.problems.polytope.body import Body, ln_unit_ball
 from countwalk.problems.polytope.lines import FEW_CELLS, Lines
 from countwalk.problems.polytope.programs import Unresolved, opening
 from countwalk.problems.polytope.scaling import NOISE

@@ -6,10 +6,9 @@ chord is then long and its step cheap. Both kinds follow the body under any affi
 """
 
 import numpy as np
-from scipy.linalg import qr
 
-from countwalk.problems.polytope.algebra import factored
-from countwalk.problems.polytope.body import Body, lengths
+from countwalk.problems.polytope.algebra import factored, lengths, spanning_order
+from countwalk.problems.polytope.body import Body
 from countwalk.runtime.job import SECOND, Job
 
 NEGLIGIBLE = 1e-8  # an entry of a pole that moves its slack by less than single precision can tell
@@ -21,12 +20,10 @@ SITE_WORK, ENTRY_WORK = 14, 1.1  # of moving one coordinate of a batch, and of e
 def framed(body: Body, job: Job) -> Body:
     """A rounded body in its better axes, each scaled so that its coordinate has a variance near 1."""
     poles, d = body.poles, body.dimension
-    order = factored(job, qr, poles.T, mode="raw", pivoting=True, check_finite=False)[2]
-    normals = poles[_exchanged(poles, order, job)]
+    normals = poles[_exchanged(poles, spanning_order(poles, job), job)]
     normals /= lengths(normals)[:, None]
-    edged = body.mapped(
-        factored(job, np.linalg.inv, normals), -float(factored(job, np.linalg.slogdet, normals)[1]), job
-    )
+    ln_determinant = -float(factored(job, np.linalg.slogdet, normals)[1])
+    edged = body.mapped(factored(job, np.linalg.inv, normals), ln_determinant, job)
     distances = 1 / lengths(poles)
     return edged if _cost(edged.poles, distances, normals, job) < _cost(poles, distances, np.eye(d), job) else body
 

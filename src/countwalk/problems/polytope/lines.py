@@ -8,8 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from countwalk.problems.polytope.algebra import gram_root
-from countwalk.problems.polytope.body import lengths
+from countwalk.problems.polytope.algebra import gram_root, lengths
 from countwalk.runtime.job import Job
 
 SAME_ANGLE = 1e-11

@@ -4,8 +4,8 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from countwalk.problems.polytope.algebra import blocks, product
-from countwalk.problems.polytope.body import Body, lengths
+from countwalk.problems.polytope.algebra import blocks, lengths, product
+from countwalk.problems.polytope.body import Body
 from countwalk.problems.polytope.centring import centred
 from countwalk.problems.polytope.equalities import least_squares
 from countwalk.problems.polytope.inputs import check_size
@@ -50,28 +50,36 @@ def _polished(body: Body, scaled: Scaled, tolerance: float, job: Job) -> Body:
     proportion to its size.
     """
     job.tick()
-    places, moving = np.searchsorted(scaled.sources, body.sources), np.count_nonzero(body.basis, axis=1) > 0
+    places = np.searchsorted(scaled.sources, body.sources)
+    if (frame := _corrected_frame(body, scaled, places, tolerance, job)) is None:
+        return body
+    rows, origin, basis = scaled.matrix[places], frame[:, 0], frame[:, 1:].copy()
+    A, b = product(rows, basis, job), scaled.sides[places] - rows @ origin
+    basis *= scaled.scales[:, None]
+    return body._replace(A=A, b=b, origin=origin * scaled.scales, basis=basis)
+
+
+def _corrected_frame(body: Body, scaled: Scaled, places: np.ndarray, tolerance: float, job: Job) -> np.ndarray | None:
+    """The origin beside the basis, in scaled units. None if they meet the rows outside `places` already."""
+    moving = np.count_nonzero(body.basis, axis=1) > 0
     live = scaled.rows_with(moving)
     live[places] = False
     if not live.any():
-        return body
+        return None
     equalities, frame = scaled.matrix[live], np.column_stack([body.origin, body.basis]) / scaled.scales[:, None]
     sizes, residuals = lengths(frame), product(equalities, frame, job)
     residuals[:, 0] -= scaled.sides[live]
     terms = abs(equalities) @ sizes
     residuals /= terms[:, None]
     if np.abs(residuals).max() <= tolerance:
-        return body
+        return None
     row, column, data = Entries.of(equalities)
     weighted = Entries(row, column, data * sizes[column] / terms[row]).matrix(*equalities.shape)[:, moving]
     if tolerance == 0:  # the correction is to measure the rounding, so none of it may be damped
         check_size("the equalities", *weighted.shape)
         weighted = as_dense(weighted)
     frame[moving] -= sizes[moving, None] * least_squares(weighted, residuals, job)
-    rows, origin, basis = scaled.matrix[places], frame[:, 0].copy(), frame[:, 1:].copy()
-    A, b = product(rows, basis, job), scaled.sides[places] - rows @ origin
-    basis *= scaled.scales[:, None]
-    return body._replace(A=A, b=b, origin=origin * scaled.scales, basis=basis)
+    return frame
 
 
 def _moved(before: Body, after: Body, job: Job) -> float:

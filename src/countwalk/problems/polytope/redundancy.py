@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from countwalk.problems.polytope.body import Body, lengths, near_groups
+from countwalk.problems.polytope.algebra import lengths
+from countwalk.problems.polytope.body import Body, near_groups
 from countwalk.problems.polytope.centring import outer_radius
 from countwalk.problems.polytope.matrices import Entries
 from countwalk.problems.polytope.programs import Program, Unresolved

@@ -10,8 +10,8 @@ import math
 import numpy as np
 from scipy.special import erfcx
 
-from countwalk.problems.polytope.algebra import inverse_triangle, times_triangle
-from countwalk.problems.polytope.body import Body, lengths
+from countwalk.problems.polytope.algebra import inverse_triangle, lengths, times_triangle
+from countwalk.problems.polytope.body import Body
 from countwalk.problems.polytope.lines import Lines
 from countwalk.runtime.job import Job
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from countwalk.errors import TargetNotReached
-from countwalk.problems.polytope.algebra import factored, ln_gram_root
-from countwalk.problems.polytope.body import Body, lengths
+from countwalk.problems.polytope.algebra import factored, lengths, ln_gram_root
+from countwalk.problems.polytope.body import Body
 from countwalk.problems.polytope.centring import Unbounded, centred, ln_volume_bounds, refuse_escape
 from countwalk.problems.polytope.facets import facet_poles
 from countwalk.problems.polytope.frames import framed
