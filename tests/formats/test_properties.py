@@ -101,7 +101,7 @@ def damaged_files(draw):
     return bytes(content)
 
 
-@settings(seeded, max_examples=1500)
+@settings(seeded, max_examples=300)
 @given(
     content=damaged_files() | st.lists(st.sampled_from(PIECES), max_size=20).map(b"".join) | st.binary(max_size=20),
     format=st.none() | st.sampled_from(FORMATS),

@@ -42,10 +42,14 @@ def matrix_numbers(fields: Fields) -> np.ndarray:
     _check_marks(fields, decimals)
     others = ~decimals.valid & ~((np.abs(values) >= sys.float_info.min) & np.isfinite(values))
     spelled = _spelled(fields[others])
-    if not all(not number or sys.float_info.min <= abs(number) <= sys.float_info.max for number in set(spelled)):
+    if not all(map(_fits_a_float, set(spelled))):
         values = values.astype(object)
     values[others] = spelled
     return values
+
+
+def _fits_a_float(number: Number) -> bool:
+    return not number or sys.float_info.min <= max(number, -number) <= sys.float_info.max
 
 
 def _fractions(digits: np.ndarray, places: np.ndarray) -> list[Fraction]:
