@@ -31,6 +31,10 @@ nav:
       - Polytope files: polytope-files.md
       - Samples: samples.md
       - Plots: plots.md
+  - Large jobs:
+      - Scaling: scaling.md
+      - GPUs: gpu.md
+      - Limits: limits.md
   - Methods:
       - The exact method: exact.md
       - Proofs for walks: proof.md

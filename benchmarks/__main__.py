@@ -2,16 +2,36 @@ import argparse
 import platform
 from pathlib import Path
 
-from benchmarks import chains, cnf, graphs, knapsack_dnf, permanents, polytopes, posets, start, textbook
+from benchmarks import (
+    chains,
+    cluster,
+    cnf,
+    features,
+    gpu,
+    graphs,
+    knapsack_dnf,
+    million,
+    output,
+    permanents,
+    polytopes,
+    posets,
+    reading,
+    scale,
+    start,
+    textbook,
+)
 
-MODULES = graphs, posets, polytopes, knapsack_dnf, permanents, cnf, chains, textbook, start
+PROBLEMS = graphs, posets, polytopes, knapsack_dnf, permanents, cnf, chains, textbook
+MODULES = *PROBLEMS, start, features, reading, output, scale, million, cluster, gpu
 SUITES = {name: suite for module in MODULES for name, suite in module.SUITES.items()}
+ON_REQUEST = "other-millions", "gpu"  # the first takes minutes, and the second a GPU
 BINARIES = "linext", "volesti", "deepnis", "pepin"
 
 
 def main():
     parser = argparse.ArgumentParser("python -m benchmarks", description="Prints Markdown tables. Use an idle machine.")
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}; all by default")
+    choice = f"any of {', '.join(SUITES)}; by default all but {' and '.join(ON_REQUEST)}"
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=choice)
     for peer in BINARIES:
         parser.add_argument(f"--{peer}", type=Path, help="its binary; without one its recorded figures are shown")
     parser.add_argument("--slow-peers", action="store_true", help="also run the peers that take minutes")
@@ -21,10 +41,11 @@ def main():
     if unknown := set(options.suites) - set(SUITES):
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")
     print(f"{platform.machine()}, Python {platform.python_version()}")
-    for name in options.suites or SUITES:
+    for name in options.suites or [name for name in SUITES if name not in ON_REQUEST]:
         print(f"\n## {name}\n\n{SUITES[name].__doc__}\n")
         for number, row in enumerate(SUITES[name](options)):
             print("| " + " | ".join(row) + " |" + ("\n|" + " --- |" * len(row)) * (number == 0), flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

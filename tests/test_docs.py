@@ -60,14 +60,16 @@ def test_wrong_output_is_noticed(shown):
 @pytest.mark.parametrize("page", pages_with(">>> "))
 def test_a_page_runs(page, clone):
     text = page.read_text(encoding="utf-8").replace("```", "")
+    if ">>> import cobra" in text:  # the test extra lacks it on the newest Python
+        pytest.importorskip("cobra")
     test = doctest.DocTestParser().get_doctest(text, {"__name__": "manual"}, page.name, str(page), 0)
-    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test).failed == 0
+    assert doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS).run(test).failed == 0
 
 
 @pytest.mark.parametrize("path", MODULES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_a_docstring_runs(path):
     name = ".".join(path.relative_to(ROOT / "src").with_suffix("").parts).removesuffix(".__init__")
-    assert doctest.testmod(importlib.import_module(name), optionflags=doctest.ELLIPSIS).failed == 0
+    assert doctest.testmod(importlib.import_module(name), verbose=False, optionflags=doctest.ELLIPSIS).failed == 0
 
 
 def test_links_lead_somewhere():
