@@ -76,6 +76,7 @@ def test_spellings_of_a_lettered_path(sketch, text):
         ('"#a",b\nb,#c\n', ["#a", "b", "#c"]),
     ],
 )
+@pytest.mark.filterwarnings("ignore::countwalk.errors.InputNote")
 def test_labels_are_the_files_own(read, text, labels):
     assert read(text).labels == labels
 

@@ -82,6 +82,7 @@ def test_lists_as_they_are_typed(sketch, text, expected):
         ("from,to\na,b\nSource: census,\n", "line 3: .* footer"),
         ("task,predecessor\na,-\nb,a\n", "line 2: '-' looks like a missing value"),
         ('task,predecessors\na,\nb,a\nc,"a, b"\n', "line 4: .* list of vertices"),
+        ("id,task,depends on\n1,wash,\n2,dry,wash\n", "line 3: .* has no row"),
         ("[1, 2]\n[2, 3]\n", "line 1: .* bracket"),
         ("a before b\nb before c\n", "line 1: no line holds whole pairs"),
         ("a\nb\nc\nd\n", "line 1: no line holds whole pairs"),

@@ -1,9 +1,9 @@
 """A transition matrix as a table, with or without names above the columns and labels before the rows."""
 
 import math
-import os
 import re
 from collections.abc import Hashable, Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -86,7 +86,9 @@ def _advice(layout: Layout) -> str:
 def _bare(names: Sequence[str]) -> list[Hashable]:
     """Without a prefix that all have, as in to_dry or R's X1, and numbers by value, so that 2.0 and 02 are 2."""
     rests = [name.casefold() for name in names]
-    shared = os.path.commonprefix(rests)  # noqa: RUF071 (these are labels, not paths)
+    shared = "".join(
+        a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(min(rests), max(rests), strict=False))
+    )
     if words := re.match(r"\D*[ _:]", shared):
         rests = [rest[words.end() :] for rest in rests]
     elif shared and all(re.fullmatch(r"[a-z]+\d+", rest) for rest in rests):

@@ -95,6 +95,13 @@ def check_lone_vertices(body: Table, header: Header, labels: Sequence[Hashable],
                 raise body.error(row, f"{shown(label)} could be a {role}; start a {role} with '# ', or {keep}")
 
 
+def check_plan(body: Table, header: Header, rows: np.ndarray) -> None:
+    """Where tasks have both a number and a name, predecessors may go by the other of the two."""
+    named = rows[:, 1] >= 0
+    if header.backward and len(header.names) > 2 and not np.isin(rows[named, 1], rows[:, 0]).any():
+        body.refuse(named, "the predecessor in {} has no row; put the column that predecessors refer to first")
+
+
 def check_extra_fields(edges: Table, header: Header, labels: Sequence[Hashable]) -> None:
     """Fields besides the two ends are dropped, unless they could be vertices, or parts of a label."""
     drop = f"or to drop the extra fields pass {_OVERRIDE}"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from countwalk.formats.graphs.common import Options, allow_undirected, check_count, check_size
-from countwalk.formats.graphs.edge_doubts import check_extra_fields, check_lone_vertices, check_spellings
+from countwalk.formats.graphs.edge_doubts import check_extra_fields, check_lone_vertices, check_plan, check_spellings
 from countwalk.formats.graphs.edge_header import Header, find_header
 from countwalk.formats.labels import number_names
 from countwalk.formats.source import Source
@@ -48,6 +48,7 @@ def read_edge_list(table: Table, options: Options, *, certain: bool) -> Network:
     if not certain:
         check_lone_vertices(body, header, labels, rows)
         check_spellings(body, labels, rows)
+        check_plan(body, header, rows)
         check_extra_fields(body[paired], header, labels)
     directed = says_directed(body, header, arrow, options)
     pairs = rows[paired, ::-1] if header.backward else rows[paired]
