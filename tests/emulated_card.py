@@ -80,9 +80,11 @@ def _flattened(value):
 class Compiled:
     def __init__(self, kernel):
         self.kernel, self.ptx = kernel, kernel.library.get_asm_str()
-        module, machine = llvm.parse_assembly(SUPPORT), llvm.Target.from_default_triple().create_target_machine()
+        module, features = llvm.parse_assembly(SUPPORT), llvm.get_host_cpu_features().flatten()
+        machine = llvm.Target.from_default_triple().create_target_machine(features=features)
         for source in self.kernel.library.llvm_strs:
             source = re.sub(r"^(target |!nvvm).*", "", source, flags=re.MULTILINE)
+            source = re.sub(r"= (fadd|fsub|fmul) ", r"= \1 contract ", source)  # NVVM fuses products and sums
             source = re.sub(r"__nv_(\w+)", lambda found: LIBRARY[found[1]], source)
             module.link_in(llvm.parse_assembly(source.replace("llvm.nvvm.read.ptx.sreg", "register")))
         module.triple, module.data_layout = machine.triple, str(machine.target_data)

@@ -83,9 +83,9 @@ def _team(kind: type[Portable], copies: int) -> Any:
 
 
 def _widths(walk: Portable) -> list[Any]:
-    from countwalk.runtime.cuda.team import MAX_COPIES
+    from countwalk.runtime.cuda.team import MAX_COPIES, MAX_WAITING_COPIES
 
-    most = max(1, min(MAX_COPIES, MAX_BATCH_BYTES // max(1, walk.footprint)))
+    most = max(1, min(MAX_WAITING_COPIES if walk.waits else MAX_COPIES, MAX_BATCH_BYTES // max(1, walk.footprint)))
     return [walk.placed(_team(type(walk), 2**doublings)) for doublings in range(most.bit_length())]
 
 

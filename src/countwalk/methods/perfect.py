@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from countwalk.methods.devices import is_on_gpu
 from countwalk.methods.walks import Coupled, Coupling, Walk
 from countwalk.runtime.job import SLICE_WORK, Job
 
@@ -49,7 +50,8 @@ def find_sampler(walk: Walk, work: float, job: Job) -> PerfectSampler | None:
     """A sampler whose batches cost at most about `work`, if the walk has one."""
     job.phase("coupling")
     couplings = iter(walk.couplings() if isinstance(walk, Coupled) else ())
-    slow = walk.sweep_work > SLICE_WORK / 10  # building a coupling takes some hundred sweeps' time, and has no job
+    # Building a coupling takes the time of some hundred sweeps on the CPU, and has no job.
+    slow = walk.sweep_work > SLICE_WORK / 10 or is_on_gpu(walk)
     while (coupling := job.aside(next, couplings, None) if slow else next(couplings, None)) is not None:
         (sweeps,) = job.share("meeting time", partial(_meeting_time, coupling), [work / coupling.coupled_work], work)
         if sweeps is not None:

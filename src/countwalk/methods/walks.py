@@ -121,6 +121,7 @@ class Portable(Protocol):
 
     team: Any
     footprint: int  # the bytes that a batch needs at the CPU's width
+    waits: bool  # whether its kernels have barriers
 
     def placed(self, team: Any) -> Self:
         """The same path, with `team.copies` times the CPU's lanes. A sweep may visit the sites in another order."""

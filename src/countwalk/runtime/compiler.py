@@ -11,6 +11,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from types import FunctionType, ModuleType
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 import numba
 from numba.core import event
@@ -23,6 +24,7 @@ _PACKAGE = Path(__file__).parent.parent
 _ALWAYS_COMPILED_IN = (Path(__file__), _PACKAGE / "runtime" / "vectors.py")  # reached by operators, not by name
 # Kernels allocate nothing, so they can do without reference counts, which cost two atomic operations per call.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
+_KERNELS: WeakSet[Any] = WeakSet()
 
 
 def helper(function: Function) -> Function:
@@ -44,6 +46,7 @@ def kernel(function: Function) -> Function:
     dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles for itself
         dispatcher._cache = _QuickCache(function)
+    _KERNELS.add(dispatcher)
     dispatcher.__reduce_ex__ = partial(_reduced, dispatcher)
     return dispatcher
 
@@ -92,7 +95,7 @@ class _Announcer(event.Listener):
 
     def on_start(self, started: Any) -> None:
         dispatcher = started.data["dispatcher"]
-        if dispatcher.py_func.__module__.startswith("countwalk.") and self._first.acquire(blocking=False):
+        if dispatcher in _KERNELS and self._first.acquire(blocking=False):
             cached = not isinstance(dispatcher._cache, NullCache)
             then = "they are then cached" if cached else "with no writable cache each run does, so set NUMBA_CACHE_DIR"
             logging.getLogger("countwalk").warning("countwalk: compiling kernels for this machine; %s", then)

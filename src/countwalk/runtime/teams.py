@@ -5,9 +5,11 @@ is the same as making them in turn. On the CPU a team has one member and each si
 compile to nothing. `runtime.cuda` compiles the same kernels with other helpers in their place.
 """
 
+import copy
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -124,3 +126,16 @@ class Team:
 
 
 CPU = Team()
+
+
+class Teamed(ABC):
+    """A walk that can hand its kernels to another team."""
+
+    @abstractmethod
+    def _join(self, team: Team) -> None:
+        """Set all that depends on the team."""
+
+    def placed(self, team: Team) -> Self:
+        walk = copy.copy(self)
+        walk._join(team)
+        return walk

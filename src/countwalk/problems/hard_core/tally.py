@@ -1,4 +1,4 @@
-"""Counts, for each of 512 lanes, the vectors in which its bit is set.
+"""Counts, for each lane, the vectors in which its bit is set.
 
 A count is held in binary across bit planes. The four lowest stay in registers, and their carry moves on to the
 planes in memory once in 16 additions, in which time a lane can carry only once.
@@ -11,21 +11,22 @@ from numba import uint64
 
 from countwalk.runtime.compiler import helper, kernel
 from countwalk.runtime.teams import CPU, Team, member, members
-from countwalk.runtime.vectors import any_set, load, spread, store, to_float64
+from countwalk.runtime.vectors import any_set, join, load, spread, store, to_float64
 
 LOW_PLANES = 4
 PLANES = 32  # sites have 32-bit indices
 CARRY_EVERY = 2**LOW_PLANES
-BITS = 64
+BITS, OCTET = 64, 8
+LOWEST_BITS = 0x0101010101010101  # of each byte
 
 
 def new_ledger(team: Team) -> tuple[np.ndarray, np.ndarray]:
-    """Each member's planes, and its totals: those of the lanes at each bit of a word make one vector."""
+    """Each member's planes, and its totals: those of the lanes at bit i of byte j of a word are vector 8 i + j."""
     return team.scratch((team.size, PLANES, team.words), np.uint64), team.scratch((team.size, BITS, team.words), float)
 
 
 def by_lane(team: Team, ledger: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
-    return team.total(ledger[1]).T.ravel()
+    return team.total(ledger[1]).reshape(OCTET, OCTET, -1).T.ravel()
 
 
 @helper
@@ -61,16 +62,14 @@ def _carry_on(carry: Any, planes: np.ndarray) -> None:
 @helper
 def cash(tally: Any, most: int, amount: float, ledger: Any) -> None:
     """Add `amount` times each lane's count, which is at most `most`, to its total, and zero the planes."""
-    ones, twos, fours, eights, carry = tally
-    planes, first, used = ledger[0], PLANES * member(), LOW_PLANES
-    _carry_on(carry, planes)
+    planes, first, used = ledger[0], PLANES * member(), 0
+    for plane in range(LOW_PLANES):
+        store(planes, first + plane, tally[plane])
+    _carry_on(tally[LOW_PLANES], planes)
     while most >> used:
         used += 1
-    for bit in range(BITS):
-        count = ones >> bit & 1 | (twos >> bit & 1) << 1 | (fours >> bit & 1) << 2 | (eights >> bit & 1) << 3
-        for plane in range(LOW_PLANES, used):
-            count |= (load(planes, first + plane) >> bit & 1) << plane
-        _credit(count, bit, amount, ledger[1])
+    for plane in range(0, used, OCTET):
+        _credit(plane, min(OCTET, used - plane), amount * (1 << plane), ledger)
     for plane in range(LOW_PLANES, used):
         store(planes, first + plane, spread(uint64(0)))
 
@@ -78,14 +77,28 @@ def cash(tally: Any, most: int, amount: float, ledger: Any) -> None:
 @helper
 def add_where(bits: Any, amount: float, ledger: Any) -> None:
     """Add `amount` to the total of each lane whose bit is set."""
-    for bit in range(BITS):
-        _credit(bits >> bit & 1, bit, amount, ledger[1])
+    store(ledger[0], PLANES * member(), bits)
+    _credit(0, 1, amount, ledger)
 
 
 @helper
-def _credit(count: Any, bit: int, amount: float, totals: np.ndarray) -> None:
-    row = BITS * member() + bit
-    store(totals, row, load(totals, row) + to_float64(count) * amount)
+def _credit(first: int, depth: int, amount: float, ledger: Any) -> None:
+    """Add `amount` times the number that `depth` planes spell. Eight lanes' numbers are built at once, one to a byte.
+
+    Four totals are read before any is written, so that a GPU waits once for the four.
+    """
+    planes, totals = ledger
+    for bit in range(OCTET):
+        numbers = spread(uint64(0))
+        for plane in range(depth):
+            numbers |= (load(planes, PLANES * member() + first + plane) >> bit & LOWEST_BITS) << plane
+        for byte in range(0, OCTET, 4):
+            row, low = BITS * member() + OCTET * bit + byte, numbers >> OCTET * byte
+            held = join(
+                join(load(totals, row), load(totals, row + 1)), join(load(totals, row + 2), load(totals, row + 3))
+            )
+            four = join(join(low, low >> OCTET), join(low >> 2 * OCTET, low >> 3 * OCTET))
+            store(totals, row, held + to_float64(four & 0xFF) * amount)
 
 
 @kernel

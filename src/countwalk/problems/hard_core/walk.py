@@ -1,11 +1,10 @@
 """The heat-bath walk of a hard-core model, along the path of rising fugacity. Row s of a state is site s."""
 
-import copy
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from countwalk.problems.hard_core import tally
 from countwalk.runtime import lanes
 from countwalk.runtime.job import Job
 from countwalk.runtime.stages import Stages
-from countwalk.runtime.teams import CPU, Team
+from countwalk.runtime.teams import CPU, Team, Teamed
 
 # A level stands for fugacity f with an error of (1 + f) 2^-64 in ln(1 + f), which up to here is below 1e-10 a site.
 MAX_WALKED_FUGACITY = 1e9
@@ -26,11 +25,11 @@ BLOCK_ROWS = 4096  # rows unpacked at a time, to stay in the cache
 SEARCHED_SITES = 2**16  # with more, a search hardly raises the lower bound of the promising order
 
 
-class HardCoreWalk(ABC):
+class HardCoreWalk(Teamed):
     """Implements `Walk` and `Portable` of `methods.walks`. Sites share one rising fugacity; each stops at its own."""
 
     ln_start = 0.0  # only the empty set has any weight at fugacity 0
-    can_die = False
+    can_die, waits = False, True
     pilot_sweeps = 2 * SEGMENTS
 
     _sweep: Callable[..., None]
@@ -56,11 +55,6 @@ class HardCoreWalk(ABC):
         self._strides: np.ndarray | None = None
         if self.sites and self.conflicts.mean() > DENSE_CONFLICTS:
             self._strides = np.flatnonzero(np.gcd(np.arange(count), count) == 1)
-
-    def placed(self, team: Team) -> Self:
-        walk = copy.copy(self)
-        walk._join(team)
-        return walk
 
     @cached_property
     def _stages(self) -> Stages:

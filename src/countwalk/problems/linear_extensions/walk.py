@@ -3,7 +3,6 @@
 Row v of a state holds element v's coordinates. docs/linear-extensions.md proves that it meets its contract.
 """
 
-import copy
 import math
 from collections.abc import Iterator
 from typing import Self
@@ -22,7 +21,7 @@ from countwalk.problems.linear_extensions.windows import WindowPath
 from countwalk.runtime import lanes
 from countwalk.runtime.job import Job
 from countwalk.runtime.stages import Stages, by_rank
-from countwalk.runtime.teams import CPU, Team
+from countwalk.runtime.teams import CPU, Team, Teamed
 
 MAX_WALKED = 32_768  # elements; `ln_excess` is then 1/8, and a smaller eps is refused
 ELEMENT_WORK, COVER_WORK, PASS_WORK = 11, 2, 50  # of a sweep, fitted to timings
@@ -32,10 +31,10 @@ PILOT_PER_ELEMENT, PILOT_PER_LEVEL = 0.1, 1.5
 ROUNDING = 1e-12  # relative room for the rounding of sums of logarithms
 
 
-class WindowWalk:
+class WindowWalk(Teamed):
     """Implements `Walk`, `Coupled`, `OnGrid` and `Portable` of `methods.walks`."""
 
-    can_die = False
+    can_die, waits = False, True
     precision = 2.0**-23  # factors are multiplied in single precision
 
     def __init__(self, poset: Poset, indices: np.ndarray) -> None:
@@ -65,11 +64,6 @@ class WindowWalk:
     def _antichains(self) -> Stages:
         """The elements by the longest chain below them."""
         return by_rank(Chains(self._poset).longest(np.ones(len(self._poset)))[0].astype(int))
-
-    def placed(self, team: Team) -> Self:
-        walk = copy.copy(self)
-        walk._join(team)
-        return walk
 
     @classmethod
     def specimen(cls) -> Self:

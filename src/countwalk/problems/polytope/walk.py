@@ -1,6 +1,5 @@
 """Hit-and-run along the axes of a framed body: chains for samples, and Gaussian cooling for the volume."""
 
-import copy
 import math
 from typing import Self
 
@@ -9,13 +8,14 @@ from scipy.special import ndtri
 
 from countwalk.methods.walks import SEGMENTS
 from countwalk.problems.polytope import kernels
+from countwalk.problems.polytope.algebra import PRODUCT_WORK
 from countwalk.problems.polytope.body import Body
 from countwalk.problems.polytope.frames import NEGLIGIBLE, sweep_work
 from countwalk.problems.polytope.kernels import LANES
 from countwalk.runtime import lanes
 from countwalk.runtime.job import Job
 from countwalk.runtime.stages import by_rank
-from countwalk.runtime.teams import CPU, Team
+from countwalk.runtime.teams import CPU, Team, Teamed
 
 OUTSIDE = 1e-10  # at most this share of the first Gaussian lies outside the body
 FLAT = 0.03  # the precision, for coordinates of variance 1, below which cooling is linear in time and not geometric
@@ -24,10 +24,10 @@ RIM = 0.99  # of the way to the boundary
 SAFE_MARGIN = 1e-3  # a slack hundreds of times its drift; a point with a smaller one is checked in double precision
 
 
-class HitAndRun:
+class HitAndRun(Teamed):
     """Implements `Walk`, `Portable` and `Chains` of the methods. A state is (coordinate, lane)."""
 
-    can_die = False
+    can_die = waits = False
 
     def __init__(self, body: Body, ln_bounds: tuple[float, float]) -> None:
         self._body, self._ln_bounds, self._poles = body, ln_bounds, body.poles
@@ -46,11 +46,6 @@ class HitAndRun:
         self.team = team.staged(1, lambda: by_rank(np.zeros(1, int)))
         self._tables, self.lanes = team.keep(self._table), team.copies * LANES
         self.sweep_work = self.step_work = self.team.work(self.cpu_work)
-
-    def placed(self, team: Team) -> Self:
-        walk = copy.copy(self)
-        walk._join(team)
-        return walk
 
     @classmethod
     def specimen(cls) -> Self:
@@ -91,8 +86,9 @@ class HitAndRun:
                     chance = self._chance((stop - first) * (ended - begun), random)
                     team.run(kernels.roam, self._tables, held, slacks, first, stop, records, chance)
         draws, margins = map(team.fetch, records)
-        close = margins < SAFE_MARGIN
-        draws[close] = self._inside(draws[close])
+        points, close = draws.reshape(-1, len(state)), np.flatnonzero(margins < SAFE_MARGIN)
+        for first, stop in job.slices(len(close), PRODUCT_WORK * self._poles.size):
+            points[close[first:stop]] = self._inside(points[close[first:stop]])
         return draws
 
     def points(self, draws: np.ndarray) -> np.ndarray:

@@ -6,6 +6,9 @@ from importlib.util import find_spec
 from countwalk.errors import InputError
 
 OLDEST_CARD = (7, 5)  # the compute capability for which numba-cuda generates code by default
+FEWEST_PROCESSORS = 8  # multiprocessors; the smallest desktop cards of that age have 14
+# Four blocks of 128 threads fit any multiprocessor if a thread keeps to 128 registers, which the compiler is told.
+BLOCK_THREADS, RESIDENT_BLOCKS = 128, 4
 
 
 def require() -> None:
@@ -24,7 +27,12 @@ def obstacle() -> str | None:
     except (ImportError, AttributeError) as error:  # the second is how it fails under too new a NumPy
         return f"numba-cuda does not load ({error}); run pip install 'countwalk[gpu]' for versions that fit together"
     if not cuda.is_available():
+        if cuda.cuda_error() is None:  # the driver works
+            return "NVIDIA's compiler was not found; run pip install 'countwalk[gpu]'"
         return "no NVIDIA GPU was found; check nvidia-smi and CUDA_VISIBLE_DEVICES, or use the device cpu"
-    if not cuda.config.ENABLE_CUDASIM and (found := cuda.get_current_device().compute_capability) < OLDEST_CARD:
-        return "the GPU has compute capability {}.{}, and {}.{} is needed".format(*found, *OLDEST_CARD)
+    if cuda.config.ENABLE_CUDASIM:
+        return None
+    card = cuda.get_current_device()
+    if card.compute_capability < OLDEST_CARD or card.MULTIPROCESSOR_COUNT < FEWEST_PROCESSORS:
+        return "the GPU needs compute capability {}.{} and {} multiprocessors".format(*OLDEST_CARD, FEWEST_PROCESSORS)
     return None

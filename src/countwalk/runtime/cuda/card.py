@@ -11,8 +11,8 @@ from numba.cuda.core import config
 from numba.cuda.cudadrv.driver import device_memset
 from numpy.typing import DTypeLike
 
-from countwalk.runtime.cuda import simulated, threads
-from countwalk.runtime.cuda.twins import BLOCK_THREADS, RESIDENT_BLOCKS, SIMULATED, kernel_twin
+from countwalk.runtime.cuda import BLOCK_THREADS, RESIDENT_BLOCKS, simulated, threads
+from countwalk.runtime.cuda.twins import SIMULATED, kernel_twin
 
 HELD_WORDS = simulated.HELD_WORDS if SIMULATED else threads.HELD_WORDS
 SIMULATED_THREADS = 4  # each is a thread of Python's

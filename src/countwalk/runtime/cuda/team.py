@@ -18,11 +18,15 @@ from countwalk.runtime.vectors import load, store
 
 FULL_THREADS = 2**16  # 16 warps on each of an H100's multiprocessors
 MAX_COPIES = FULL_THREADS // WORDS
+# A kernel with a barrier is refused unless all its threads can run at once. The team shrinks to fit a card, but the
+# width is chosen before the card is known, so one member's threads must fit the smallest.
+MAX_WAITING_COPIES = cuda.FEWEST_PROCESSORS * cuda.RESIDENT_BLOCKS * cuda.BLOCK_THREADS // WORDS
 LEAST_VISITS = 4  # by a member in a sweep; with fewer, settling its weights would cost more than its moves
 MAX_SCRATCH_BYTES = 2**28
 
 # The model of cost. It comes from counts of instructions and the card's published latencies, and is not measured.
 SLOWDOWN = 150  # of a thread's visit to a site, over the CPU's: it waits for several loads in a row
+SETTLING_VISITS = 2  # what it costs a member to add a sweep's factors to its weights
 BARRIER_WORK = 2500
 LAUNCH_WORK, SEEDING_WORK, LANE_WORK = 500_000, 12, 10  # the host's, for a launch, for each thread, for each lane
 
@@ -94,8 +98,10 @@ class CudaTeam(Team):
         return type(self)(self.copies, self._check, min(self._threads, roomy), stages())
 
     def work(self, work: float) -> float:
-        visits = np.ceil(self._sizes / self._wanted).sum() / self._sizes.sum() if self._sizes.any() else 1
-        return float(SLOWDOWN * work * visits + BARRIER_WORK * self.stage_count * (self._wanted > 1))
+        if self._wanted == 1:
+            return SLOWDOWN * work
+        visits = np.ceil(self._sizes / self._wanted).sum() + SETTLING_VISITS
+        return float(SLOWDOWN * work * visits / self._sizes.sum() + BARRIER_WORK * self.stage_count)
 
     def handling(self, lanes: int) -> float:
         """The host's work around one launch."""

@@ -12,11 +12,9 @@ from numba import cuda
 from numba.cuda.core import config
 
 from countwalk.runtime import teams, vectors
-from countwalk.runtime.cuda import simulated, threads
+from countwalk.runtime.cuda import BLOCK_THREADS, RESIDENT_BLOCKS, simulated, threads
 
 SIMULATED = bool(config.ENABLE_CUDASIM)
-# Four blocks of 128 threads fit any multiprocessor if a thread keeps to 128 registers, which the compiler is told.
-BLOCK_THREADS, RESIDENT_BLOCKS = 128, 4
 
 
 @cache

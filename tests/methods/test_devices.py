@@ -1,0 +1,110 @@
+"""The choice of a device, where no card is needed. tests/runtime/cuda has the rest."""
+
+import math
+import os
+import pickle
+import subprocess
+import sys
+from functools import partial
+from types import SimpleNamespace
+
+import cloudpickle
+import networkx as nx
+import numpy as np
+import pytest
+
+import countwalk as cw
+from countwalk.methods import devices
+from countwalk.methods.anneal import plan_anneal
+from countwalk.problems.hard_core import tally
+from countwalk.problems.hard_core.edges import EdgeWalk
+from countwalk.problems.hard_core.vertices import VertexWalk
+from countwalk.problems.linear_extensions.walk import WindowWalk
+from countwalk.problems.polytope.walk import HitAndRun
+from countwalk.runtime import cuda
+from countwalk.runtime.cuda.team import FULL_THREADS
+from countwalk.runtime.job import SECOND, Job
+from countwalk.runtime.teams import CPU
+
+START = "import sys, countwalk as cw, numpy as np\nproblem = cw.IndependentSets(1 - np.eye(3))\n"
+
+
+def run(program):
+    variables = os.environ | {"CUDA_VISIBLE_DEVICES": "", "NUMBA_ENABLE_CUDASIM": "0"}
+    return subprocess.run([sys.executable, "-c", START + program], env=variables, capture_output=True, text=True)
+
+
+def test_a_small_job_never_imports_cuda():
+    done = run("cw.count(problem, method='sandwich', device='auto')\nprint('numba.cuda' in sys.modules)")
+    assert done.stdout == "False\n"
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setattr(cuda, "find_spec", lambda name: None)
+    monkeypatch.setattr(cuda, "obstacle", cuda.obstacle.__wrapped__)
+    with pytest.raises(cw.InputError, match=r"pip install 'countwalk\[gpu\]'"):
+        cw.count(cw.IndependentSets(nx.path_graph(3)), device="cuda")
+
+
+def test_a_missing_card_is_named():
+    pytest.importorskip("numba_cuda")
+    assert "InputError: the device cuda cannot be used: no NVIDIA GPU" in run("cw.count(problem, device='cuda')").stderr
+
+
+def test_auto_stays_on_the_cpu_without_a_card(monkeypatch):
+    monkeypatch.setattr(cuda, "obstacle", lambda: "there is none")
+    walk = VertexWalk.specimen()
+    assert devices.place(walk, Job(device="auto"), lambda each: SECOND * (1000 if each is walk else 1)) is walk
+
+
+@pytest.mark.parametrize(("side", "roughness", "eps"), [(32, 130, 5e-4), (250, 8000, 0.05)])
+def test_a_long_count_fills_the_card_in_bounded_memory_and_is_planned_without_one(side, roughness, eps):
+    job = Job(device="cuda")
+    job.remote = "an executor"
+    planner = partial(plan_anneal, delta=0.05, roughness=roughness, gap=math.log1p(eps))
+    walk = devices.place(cw.IndependentSets(nx.grid_2d_graph(side, side)).walk(), job, lambda walk: planner(walk).work)
+    assert FULL_THREADS / 2 <= walk.team._wanted * walk.team.words <= FULL_THREADS
+    assert walk.team.copies * walk.footprint <= devices.MAX_BATCH_BYTES
+    assert devices.scout(walk).lanes == 512 and pickle.loads(cloudpickle.dumps(walk)).lanes == walk.lanes
+
+
+@pytest.mark.parametrize(("kind", "words"), [(VertexWalk, 4096), (WindowWalk, 4096), (HitAndRun, 65536)])
+def test_a_kernel_with_barriers_is_never_too_wide_for_the_smallest_card(kind, words):
+    job = Job(device="cuda")
+    job.remote = "an executor"
+    assert devices.place(kind.specimen(), job, lambda walk: 1 / walk.lanes).team.words == words
+
+
+@pytest.mark.parametrize(
+    ("capability", "processors", "complaint"),
+    [
+        ((9, 0), 132, None),
+        ((7, 0), 80, "compute capability 7.5"),
+        ((8, 7), 4, "8 multiprocessors"),
+        (None, None, "compiler was not found"),
+    ],
+)
+def test_a_card_that_will_not_do_is_named(monkeypatch, capability, processors, complaint):
+    pytest.importorskip("numba_cuda")
+    card = SimpleNamespace(compute_capability=capability, MULTIPROCESSOR_COUNT=processors)
+    monkeypatch.setattr("numba.cuda.is_available", lambda: capability is not None)
+    monkeypatch.setattr("numba.cuda.cuda_error", lambda: None)
+    monkeypatch.setattr("numba.cuda.get_current_device", lambda: card)
+    reason = cuda.obstacle.__wrapped__()
+    assert reason is None if complaint is None else complaint in reason
+
+
+@pytest.mark.parametrize("kind", [VertexWalk, EdgeWalk, WindowWalk, HitAndRun], ids=lambda kind: kind.__name__)
+def test_walks_and_couplings_pickle_without_their_kernels(kind):
+    walk = kind.specimen()
+    pickled = cloudpickle.dumps((walk, list(walk.couplings()) if hasattr(walk, "couplings") else []))
+    assert b"numba" not in pickled
+    for (_, ours), (_, theirs) in zip(
+        devices.trial(walk, CPU), devices.trial(pickle.loads(pickled)[0], CPU), strict=True
+    ):
+        assert np.array_equal(ours, theirs)
+
+
+def test_a_kernel_pickles_by_name():
+    assert b"tally:_count" in cloudpickle.dumps(tally._count)
+    assert pickle.loads(cloudpickle.dumps(tally._count)) is tally._count
