@@ -78,9 +78,11 @@ CASES = [
     Case("CNF of low width, exact", banded_clauses, counting(cw.CNF, method="exact"), 2000, 20_000, 30),
     Case("dense permanent, proven", uniform, counting(cw.Permanent, proven=True), 100, 1000, 100),
     Case("dense permanent, 100 samples", uniform, sampling(cw.Permanent), 100, 1000, 100),
-    Case("perfect matchings of a hypercube", hypercube, counting(cw.PerfectMatchings), 128, 1024, 8**2 * 10 / 7),
+    Case(
+        "perfect matchings of a hypercube", hypercube, counting(cw.PerfectMatchings, method="importance"), 64, 512, 8**3
+    ),
     Case("dominoes, in floats", board, counting(cw.PerfectMatchings, method="determinant"), 10_000, 100_000, 10, 400),
-    Case("colourings of a grid", board, counting(colourings, method="anneal"), 100, 1024, 100, 16),
+    Case("colourings of a grid", board, counting(colourings, method="anneal"), 64, 576, 9**2, 16),
 ]
 
 RULES = [[-2, 1], [-1, 3, 4], [-3, -4], [5, 6, -7], [7, 8, 9], [-9, 10, 2]]

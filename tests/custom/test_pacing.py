@@ -52,7 +52,7 @@ def test_a_deadline_stops_slow_functions(name):
 
 def test_a_stop_acts_within_a_sweep():
     slow, job, random = Slow(), Job(), np.random.default_rng(0)
-    walk = cw.WeightedSet(2**60, draw, flips, log_weight=slow(lambda state: 0.0)).prepare(job)
+    walk = cw.WeightedSet(2**60, draw, lambda state: [state ^ 1], log_weight=slow(lambda state: 0.0)).prepare(job)
     state, slow.armed = walk.start(random), True
     job.stop()
     with pytest.raises(Stopped):

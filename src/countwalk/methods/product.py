@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from countwalk.methods.estimate import ROUNDING, Estimate, padded
-from countwalk.methods.method import Method
+from countwalk.methods.method import Method, batch_name
 from countwalk.methods.request import Request
 from countwalk.methods.stages import Nesting, Stage, afford, closest, fill
 from countwalk.results.checks import Check, Guarantee
@@ -100,8 +100,9 @@ class Product(Method):
             for parts in [1 if nesting.chained else min(hits, math.ceil(work / BATCH_WORK) or 1)]
             for part in range(parts)
         ]
+        name = batch_name("stages", nesting.ln_known)
         batch, work = partial(fill, nesting, self._sampling, cap), SETUP_WORK + sum(works) / len(quotas)
-        tallies = map(partial(batch, job=job), quotas) if nesting.chained else job.share("stages", batch, quotas, work)
+        tallies = map(partial(batch, job=job), quotas) if nesting.chained else job.share(name, batch, quotas, work)
         for (number, quota, _, _), (samples, sampler, guarantee, checks) in zip(quotas, tallies, strict=True):
             stages[number] = stages[number].after(quota, samples, sampler, guarantee)
             self._checks = closest([*self._checks, *(Check(*check) for check in checks)])
@@ -165,7 +166,10 @@ class Evidence:
 
 
 def _known(ln: float) -> Estimate:
-    return Estimate(ln, ln, ln, "exact", stages=(), value=0 if ln == -math.inf else None)
+    """Only the logarithm of a known size is at hand, and that is rounded unless the size is 0."""
+    if ln == -math.inf:
+        return Estimate(ln, ln, ln, "exact", stages=(), value=0)
+    return Estimate(ln, *padded(ln - ROUNDING, ln + ROUNDING), "proven", stages=())
 
 
 def _floors(first: Round, chosen: np.ndarray, delta: float) -> np.ndarray:

@@ -71,7 +71,7 @@ def fill(nesting: Nesting, request: Request, cap: float, quota: Quota, job: Job,
     """Sample until the quota's last hit. What was drawn past that is not looked at."""
     number, hits, found, before = quota
     link, wanted, drawn = nesting.links[number], found + hits, before
-    problem, checks = link.larger(), []
+    problem, checks = link.larger(), list[Check]()
     most, weakest = max(1, BLOCK_CELLS // max(1, len(problem.labels))), ("", WEAKEST_FIRST[-1])
     while (missing := wanted - found) > 0:
         afford(drawn * nesting.sample_work, cap)

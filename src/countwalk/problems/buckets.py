@@ -32,9 +32,14 @@ class Bucket(NamedTuple):
 
 def whole_sum(sites: int, values: int, scopes: list[list[int]], tables: list[np.ndarray], budget: Budget) -> int:
     """For tables of integers that are at least 0. Raises `TooCostly`."""
-    bits = sites * math.log2(values) + sum(math.log2(max(1, table.max())) for table in tables)
-    long, long_work = bits >= 63, LONG_WORK + BIT_WORK * bits
-    buckets, scopes = _plan(sites, values, scopes, *((LONG_WORK, long_work) if long else (JOIN_WORK, SUM_WORK)), budget)
+    bits = sites * math.log2(values)
+    for table in tables:
+        budget.spend(table.size)
+        budget.store(8 * table.size)  # factors may share a table, but not its copy
+        bits += math.log2(max(1, table.max()))
+    long = bits >= 63
+    join_work, sum_work = (LONG_WORK, LONG_WORK + BIT_WORK * bits) if long else (JOIN_WORK, SUM_WORK)
+    buckets, scopes = _plan(sites, values, scopes, join_work, sum_work, budget)
     tables = [table.astype(object if long else np.int64) for table in tables]
     for bucket in buckets:
         tables.append(_joined(bucket, tables, scopes, values, np.multiply, budget.job).sum(axis=0, keepdims=True))

@@ -92,7 +92,7 @@ def as_literals(given: Any, n_vars: Any, group: str) -> tuple[Literals, int]:
     """
     literals = given if isinstance(given, Literals) else _flattened(given, group)
     flat = literals.flat
-    if n_vars is not None and not (_is_integer(type(n_vars)) and 0 <= n_vars <= MAX_VARIABLES):
+    if n_vars is not None and not (is_integer(type(n_vars)) and 0 <= n_vars <= MAX_VARIABLES):
         raise InputError(f"n_vars must be a whole number from 0 to {MAX_VARIABLES:,}, not {n_vars!r}")
     highest = MAX_VARIABLES if n_vars is None else int(n_vars)
     for at in np.flatnonzero((flat == 0) | (flat > highest) | (flat < -highest))[:1]:
@@ -150,12 +150,12 @@ def opposite_weight(literal: int, weight: Weight) -> Weight:
     return checked_weight(-literal, 1 - weight)
 
 
-def _is_integer(kind: type) -> bool:
+def is_integer(kind: type) -> bool:
     return kind is int or (issubclass(kind, Integral) and kind is not bool)
 
 
 def _literal(given: Any, n_vars: int) -> int:
-    if not _is_integer(type(given)) or not 0 < abs(int(given)) <= n_vars:
+    if not is_integer(type(given)) or not 0 < abs(int(given)) <= n_vars:
         raise InputError(f"a weight is given for {given!r}, which is no literal of the variables 1 to {n_vars:,}")
     return int(given)
 
@@ -198,8 +198,8 @@ def _flattened(given: Any, group: str) -> Literals:
         raise InputError(layout) from None
     flat = list(chain.from_iterable(groups))
     starts = np.cumsum([0, *map(len, groups)], dtype=np.int64)
-    if not all(map(_is_integer, set(map(type, flat)))):
-        at = next(at for at, literal in enumerate(flat) if not _is_integer(type(literal)))
+    if not all(map(is_integer, set(map(type, flat)))):
+        at = next(at for at, literal in enumerate(flat) if not is_integer(type(literal)))
         raise InputError(f"{group} {starts.searchsorted(at, 'right'):,} holds {flat[at]!r}; {layout}")
     try:
         return Literals(np.array(flat, np.int64), starts)

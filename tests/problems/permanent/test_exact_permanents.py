@@ -175,7 +175,7 @@ def test_known_counts(graph, count):
 def test_blocks_are_solved_apart_and_the_entries_between_them_removed():
     random = np.random.default_rng(0)
     blocks = [random.integers(1, 9, (size, size)) for size in [1, 3, 9, 10] * 8]
-    matrix = sp.block_diag(blocks).toarray()
+    matrix = sp.block_diag([sp.coo_array(block) for block in blocks]).toarray()
     matrix += np.triu(matrix == 0)
     assert cw.count(cw.Permanent(random.permutation(matrix))).value == math.prod(map(permanent_of, blocks))
 

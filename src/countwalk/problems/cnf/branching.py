@@ -62,6 +62,7 @@ def branch(progress: Progress, shown: np.ndarray, weights: LiteralWeights | None
             seeds=components.first_vertex[chosen].astype(np.uint32),
             roots=np.zeros(len(chosen), np.int64),
         )
+        budget.job.tick()
         if _run(search, budget) == REFUTED:
             raise NoModel
         if done := search.tops[ROOTS]:

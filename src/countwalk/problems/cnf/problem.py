@@ -4,7 +4,6 @@ import math
 from array import array
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from countwalk.problems.cnf.branching import branch, simplify
 from countwalk.problems.cnf.factors import NoModel, Progress, is_exact, occurring
 from countwalk.problems.cnf.ordering import LITERAL_WORK
 from countwalk.problems.graph import counted
-from countwalk.problems.literals import Literals, LiteralWeights, as_literals, as_weights, defined
+from countwalk.problems.literals import Literals, LiteralWeights, as_literals, as_weights, defined, is_integer
 from countwalk.problems.programme.arithmetic import product
 from countwalk.problems.programme.budget import Budget
 from countwalk.results.models import Models
@@ -103,6 +102,7 @@ class CNF:
                 rows[:, unsolved & self.shown] = rest
             return rows if self.shown.all() else rows[:, self.shown]
 
+        job.tick()
         ln, value = math.fsum(factor.ln for factor in factors), product(values) if is_exact(self.weights) else None
         return Reduction(ln, value, self._restricted(unsolved, clauses) if len(clauses) else None, complete)
 
@@ -140,7 +140,8 @@ class CNF:
         weights: LiteralWeights | None = None if self.weights is None else self.weights[kept]
         if weights is not None and ((weights.values if weights.exact is None else weights.exact) == 1).all():
             weights = None
-        return CNF(Literals(flat, clauses.starts), int(kept.sum()), weights, np.flatnonzero(self.shown[kept]) + 1)
+        projection = None if self.shown.all() else np.flatnonzero(self.shown[kept]) + 1
+        return CNF(Literals(flat, clauses.starts), int(kept.sum()), weights, projection)
 
 
 def _shown(projection: Any, n_vars: int) -> np.ndarray:
@@ -151,7 +152,7 @@ def _shown(projection: Any, n_vars: int) -> np.ndarray:
         raise InputError(f"the projection must list variables, such as [1, 2, 5], not {projection!r}")
     shown = np.zeros(n_vars, bool)
     for variable in variables:
-        if isinstance(variable, bool) or not isinstance(variable, Integral) or not 1 <= int(variable) <= n_vars:
+        if not is_integer(type(variable)) or not 1 <= int(variable) <= n_vars:
             raise InputError(f"the projection holds {variable!r}, which is none of the variables 1 to {n_vars:,}")
         shown[int(variable) - 1] = True
     return shown

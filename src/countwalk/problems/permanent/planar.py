@@ -26,7 +26,7 @@ from countwalk.runtime.job import Job
 
 EMBEDDING_WORK = 40_000  # for each edge
 MAX_EDGES = 500_000  # the test of planarity holds about 3 kB for each
-MAX_EDGES_HERE = 20_000  # a longer test would hold up a deadline, so it runs in a child
+MAX_EDGES_HERE = 20_000  # a longer test would run on for seconds after a stop, so it goes to a child
 SOLVE_WORK = 60  # for each entry of the inverse
 MAX_BAND_BYTES = 700_000_000
 AGREEMENT = 1e-9  # asked of two factorisations in floats, and of each step of a sample
@@ -155,8 +155,8 @@ def _directions(support: Support, later_work: float, budget: Budget) -> np.ndarr
     edges = support.graph.edges
     budget.require(EMBEDDING_WORK * len(edges) + later_work if len(edges) <= MAX_EDGES else math.inf)
     budget.spend(EMBEDDING_WORK * len(edges))
-    pairs = edges.tolist()
-    signs = directions(pairs) if len(edges) <= MAX_EDGES_HERE else in_child(directions, (pairs,), budget.job)
+    pairs, job = edges.tolist(), budget.job
+    signs = job.aside(directions, pairs) if len(edges) <= MAX_EDGES_HERE else in_child(directions, (pairs,), job)
     if signs is None:
         raise TooCostly
     budget.spend(later_work)

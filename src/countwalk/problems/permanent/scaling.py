@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from countwalk.methods.rows import watched
 from countwalk.problems.permanent.support import Support
 from countwalk.runtime.compiler import kernel
 from countwalk.runtime.job import SECOND, Job
@@ -29,7 +30,8 @@ class Scaled(NamedTuple):
 
 
 def scale(support: Support, job: Job) -> Scaled:
-    arcs, (u, v), ln = support.arcs, support.graph.edges.T, support.weights.ln
+    (u, v), ln = support.graph.edges.T, support.weights.ln
+    arcs = watched(job, 2 * len(u), lambda: support.arcs)
     shift = np.full(len(support.graph), -ln.max() / 2)  # the logarithms of the factors, divided by the power
     work = SWEEPS * ARC_WORK * len(arcs.heads)
     for halvings in reversed(range(1 + math.ceil(math.log2(max(1, np.ptp(ln) / FIRST_RANGE))))):

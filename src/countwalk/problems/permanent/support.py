@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from countwalk.methods.rows import watched
 from countwalk.problems.graph import Graph
 from countwalk.problems.programme.components import Components, Part
 from countwalk.problems.programme.weights import Weights
@@ -89,7 +90,7 @@ def find_support(graph: Graph, weights: Weights, denominator: int, job: Job) -> 
         return None
     from countwalk.problems.permanent import blossom
 
-    arcs = Arcs.of(graph)
+    arcs = watched(job, graph.edges.size, Arcs.of, graph)
     mate = blossom.perfect_matching(arcs.start, arcs.heads, job, None)
     if mate.min() < 0:
         return None
