@@ -79,8 +79,8 @@ class Family:
 
     @property
     def is_redrawn(self) -> bool:
-        """A method that makes no error gives one answer whatever the seed, so there the seed draws the instance."""
-        return isinstance(self.question, Count) and self.method in ("exact", "ganak")
+        """Some methods give one answer whatever the seed, so for them the seed draws the instance."""
+        return isinstance(self.question, Count) and self.method in ("exact", "determinant", "ganak")
 
     @property
     def delta(self) -> float:

@@ -51,6 +51,14 @@ def two_phase_ring(plain: int, turned: int) -> nx.Graph:
     return ring
 
 
+def weighted_dominoes(side: int, spread: float, random: np.random.Generator) -> Known:
+    """A board whose dominoes have log-normal weights, as the matrix between its two colours."""
+    board = grid(side)
+    white, black = ([cell for cell in board if sum(cell) % 2 == colour] for colour in (0, 1))
+    links = nx.bipartite.biadjacency_matrix(board, white, black).toarray()
+    return permanent(links * random.lognormal(0, spread, links.shape))
+
+
 IMPORTANCE = Count("importance")
 FAMILIES = (
     Family("permanent-exact", lambda r: permanent(r.lognormal(0, 3, (7, 7))), Count("exact"), "exact"),
@@ -59,6 +67,10 @@ FAMILIES = (
     Family("permanent-sparse", lambda r: permanent(np.eye(18) + (r.random((18, 18)) < 0.2)), IMPORTANCE, "empirical"),
     Family("permanent-staircase", lambda r: staircase(60), IMPORTANCE, "empirical", True),
     Family("permanent-heavy-tails", lambda r: permanent(r.lognormal(0, 8, (12, 12))), IMPORTANCE, "empirical", True),
+    Family("permanent-planar", lambda r: weighted_dominoes(6, 1, r), Count("determinant"), "empirical"),
+    Family(
+        "permanent-planar-heavy-tails", lambda r: weighted_dominoes(6, 30, r), Count("determinant"), "empirical", True
+    ),
     Family("perfect-dominoes", lambda r: perfect(grid(10)), IMPORTANCE, "empirical"),
     Family("perfect-cubic", lambda r: perfect(regular(3, 50, r)), Count("importance", delta=0.3), "empirical"),
     Family("perfect-cubic-proven", lambda r: perfect(regular(4, 20, r)), Count("bounded", 0.1), "proven"),

@@ -12,6 +12,7 @@ from fractions import Fraction
 
 import networkx as nx
 import numpy as np
+import pytest
 from problems.cnf.cnf_oracles import models, shifted
 from problems.linear_extensions.posets import brute_count, respects
 from problems.permanent.pairings import matchings_of, permanent_of
@@ -53,6 +54,10 @@ class Case:
     def count_beside(self, other, first, second):
         """The count of the disjoint union, from those of its parts."""
         return first * second
+
+    def exactly(self, count):
+        """What an exact answer must equal."""
+        return count
 
     def is_beyond(self, method):
         """Whether the method may refuse."""
@@ -131,7 +136,8 @@ class Matchings(GraphCase):
 
 class PerfectMatchings(GraphCase):
     small, large = 5, 14
-    counters, samplers = ("bounded", "importance", "naive"), ("bounded", "importance", "naive", "textbook")
+    counters = "bounded", "determinant", "importance", "naive"
+    samplers = "bounded", "importance", "naive", "textbook"
 
     @classmethod
     def draw(cls, n, random):
@@ -158,7 +164,9 @@ class PerfectMatchings(GraphCase):
         return PerfectMatchings(graph)
 
     def is_beyond(self, method):
-        return method in ("bounded", "importance") and not self.graph
+        if method == "determinant" and not (nx.is_planar(self.graph) and self.count()):
+            return True
+        return method != "auto" and not self.graph
 
 
 class Orders(GraphCase):
@@ -365,7 +373,7 @@ class Factors(Case):
     sites: list
     values: int
     tables: list  # pairs of a scope and an array
-    small = large = 3
+    small, large = 3, 10
     counters = samplers = ("anneal",)
 
     @classmethod
@@ -401,11 +409,13 @@ class Factors(Case):
         tables = [([first + site for site in scope], table) for scope, table in other.tables]
         return replace(self, sites=self.sites + [first + site for site in other.sites], tables=self.tables + tables)
 
+    def exactly(self, count):
+        return pytest.approx(float(count), rel=1e-12)
+
     def is_beyond(self, method):
         """No walk can show that a count is zero."""
-        return not self.count()
+        return method == "anneal" and not self.count()
 
 
-EXACT_KINDS = [Sets, Matchings, PerfectMatchings, Orders, Permanent, Knapsack, SignedKnapsack]
-EXACT_KINDS += [CNF, WeightedCNF, ProjectedCNF, DNF]
-KINDS = [*EXACT_KINDS, Factors]
+KINDS = [Sets, Matchings, PerfectMatchings, Orders, Permanent, Knapsack, SignedKnapsack]
+KINDS += [CNF, WeightedCNF, ProjectedCNF, DNF, Factors]

@@ -8,13 +8,14 @@ from hypothesis import given, note
 from hypothesis import strategies as st
 from numpy.random import default_rng
 from properties.agreement import agrees, counted, examples, ln_of, randoms
-from properties.small_cases import EXACT_KINDS, KINDS, pick
+from properties.small_cases import KINDS, pick
 
 import countwalk as cw
 
 SOLVERS = {"ganak", "approxmc", "unigen"}
 SAMPLES = 20
 sizes = st.integers(0, 99)  # taken modulo what a kind allows
+each_kind = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
 RESTATEMENTS = {
     "relabelled": lambda case, random: case.relabelled(random),
     "padded": lambda case, random: case.padded(random),
@@ -28,10 +29,6 @@ def installed(methods):
 def pairs(role):
     every = [(kind, method) for kind in KINDS for method in ["auto", *installed(getattr(kind, role))]]
     return pytest.mark.parametrize(("kind", "method"), every, ids=lambda each: getattr(each, "__name__", each))
-
-
-def each_of(kinds):
-    return pytest.mark.parametrize("kind", kinds, ids=lambda kind: kind.__name__)
 
 
 def drawn(kind, size, most, random):
@@ -56,7 +53,7 @@ def check_count(case, method, count, random):
     with refusable(case, method):
         result = counted(case.problem(), method, random)
         assert agrees(result, ln_of(count))
-        assert result.guarantee != "exact" or result.value == count
+        assert result.guarantee != "exact" or result.value == case.exactly(count)
 
 
 @pairs("counters")
@@ -81,17 +78,18 @@ def test_every_sample_is_valid(kind, method, size, random):
             cw.sample(case.problem(), method=method, rng=random)
 
 
-@each_of(EXACT_KINDS)
+@each_kind
 @pytest.mark.parametrize("restatement", RESTATEMENTS)
 @examples(20)
 @given(size=sizes, random=randoms)
 def test_a_restatement_keeps_the_exact_count(kind, restatement, size, random):
     case = drawn(kind, size, kind.large, random)
     restated = RESTATEMENTS[restatement](case, random)
-    assert cw.count(restated.problem(), method="exact").value == cw.count(case.problem(), method="exact").value
+    before, after = (cw.count(each.problem(), method="exact").value for each in (case, restated))
+    assert after == case.exactly(before)
 
 
-@each_of(KINDS)
+@each_kind
 @pytest.mark.parametrize("restatement", RESTATEMENTS)
 @examples(10)
 @given(size=sizes, random=randoms)
@@ -101,17 +99,17 @@ def test_a_restatement_keeps_the_estimate(kind, restatement, size, random):
     check_count(RESTATEMENTS[restatement](case, random), method, case.count(), random)
 
 
-@each_of(EXACT_KINDS)
+@each_kind
 @examples(20)
 @given(sizes=st.tuples(sizes, sizes), random=randoms)
 def test_the_exact_count_of_a_disjoint_union_follows_from_its_parts(kind, sizes, random):
     first, second = (drawn(kind, size, kind.large, random) for size in sizes)
     union = first.beside(second).relabelled(random)
     *parts, whole = (cw.count(case.problem(), method="exact").value for case in (first, second, union))
-    assert whole == first.count_beside(second, *parts)
+    assert whole == union.exactly(first.count_beside(second, *parts))
 
 
-@each_of(KINDS)
+@each_kind
 @examples(10)
 @given(sizes=st.tuples(sizes, sizes), random=randoms)
 def test_the_estimate_of_a_disjoint_union_follows_from_its_parts(kind, sizes, random):
@@ -121,7 +119,7 @@ def test_the_estimate_of_a_disjoint_union_follows_from_its_parts(kind, sizes, ra
     check_count(first.beside(second).relabelled(random), method, count, random)
 
 
-@each_of(KINDS)
+@each_kind
 def test_a_count_that_is_off_by_a_factor_of_three_is_caught(kind):
     random = default_rng(0)
     case = next(case for case in iter(lambda: kind.draw(kind.small, random), None) if case.count() > 1)
