@@ -23,9 +23,9 @@ def dask(options):
     class Metered(Cluster):
         tasks = sent = returned = 0
 
-        def submit(self, parcel, task):
+        def submit(self, parcel, task, unfinished):
             Metered.tasks, Metered.sent = Metered.tasks + 1, Metered.sent + len(task.calls)
-            return super().submit(parcel, task)
+            return super().submit(parcel, task, unfinished)
 
         def first_outcome(self, *waiting):
             outcome = super().first_outcome(*waiting)

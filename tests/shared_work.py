@@ -9,6 +9,8 @@ import numpy as np
 
 import countwalk as cw
 
+FINISHED = set()
+
 
 @cache
 def problem(name):
@@ -53,6 +55,19 @@ def nap(seconds, item, job, random):
         job.tick()
         time.sleep(0.01)
     return os.getpid()
+
+
+def scratch(first, second, item, job, random):
+    first += 1
+    return float(second.sum())
+
+
+def laggard(item, job, random):
+    """For workers in this process. Item 5 waits for item 50."""
+    while item == 5 and 50 not in FINISHED:
+        nap(0.01, item, job, random)
+    FINISHED.add(item)
+    return item
 
 
 def die(item, job, random):

@@ -19,9 +19,12 @@ from shared_work import CASES, outcome, problem
 from toy_walk import Shrinking
 
 import countwalk as cw
+from countwalk.errors import InputNote
+from countwalk.methods.exact import Reduction
+from countwalk.methods.resuming import resume
 from countwalk.runtime import plain
 from countwalk.runtime.checkpoint import Checkpoint
-from countwalk.runtime.job import Job
+from countwalk.runtime.job import Job, WorkersLost
 
 GRID = Path(__file__).parents[2] / "examples" / "grid32.txt"
 REFINED = [("sets", "sandwich"), ("sets", "anneal"), ("knapsack", "bounded"), ("permanent", "importance")]
@@ -103,6 +106,91 @@ def test_a_looser_request_does_not_finish_a_tighter_one_nor_inherit_its_refusal(
     assert cw.count(problem("sets"), eps=0.05, **options).reached
 
 
+@pytest.mark.parametrize(("name", "method"), REFINED)
+def test_a_refused_refinement_does_not_bind_later_ones(name, method, tmp_path):
+    options = {"method": method, "rng": 0, "workers": 1, "checkpoint": tmp_path / "run"}
+    cw.count(problem(name), eps=0.1, **options)
+    with pytest.raises(cw.TargetNotReached):
+        cw.count(problem(name), eps=1e-7, **options)
+    assert cw.count(problem(name), eps=0.02, **options).reached
+
+
+def test_a_request_that_was_never_reached_binds_nothing(tmp_path, drawn):
+    options = {"method": "sandwich", "rng": 0, "workers": 1, "checkpoint": tmp_path / "run"}
+    for eps, drawn.most in (0.1, 1), (1e-4, 2):
+        with pytest.raises(cw.Interrupted):
+            cw.count(problem("sets"), eps=eps, **options)
+    drawn.most = math.inf
+    assert cw.count(problem("sets"), eps=0.05, **options).reached
+    with closing(Checkpoint(tmp_path / "run")) as checkpoint:
+        assert checkpoint.setting("eps", []) == [0.1, 0.05]
+
+
+def test_lost_workers_end_the_run_at_whichever_request_it_is(tmp_path, monkeypatch):
+    def lose(*_, workers):
+        losses.append(1)
+        raise WorkersLost("the executor failed")
+
+    losses = []
+    monkeypatch.setattr(Job, "call", lose)
+    for eps in 0.1, 0.01:
+        with pytest.raises(cw.TargetNotReached, match="executor failed"):
+            cw.count(problem("sets"), eps=eps, workers=1, checkpoint=tmp_path / "run")
+    assert len(losses) == 2
+
+
+def test_a_stored_batch_serves_only_its_own_item_after_the_same_batches(tmp_path, drawn):
+    def sitting(*lists, max_time=None):
+        drawn.clear()
+        with Job(max_time=max_time) as job:
+            resume(job, tmp_path / "run", problem("path"), {})
+            assert [list(job.share("echo", lambda item, *_: item, items, 1)) for items in lists] == list(lists)
+            assert job.first_budget == 1000 * 10**9
+        return len(drawn)
+
+    assert sitting([1, 2], [3], max_time=1000) == 3
+    assert [sitting([1, 5], [3]), sitting([1], [3]), sitting([1, 2], [3])] == [2, 1, 0]
+
+
+def test_batches_of_one_unsolved_rest_do_not_serve_another(tmp_path, monkeypatch):
+    """Both rests have eight sites and seven edges, so their batches take the same work."""
+    for graph in nx.path_graph(8), nx.star_graph(7):
+        rest = cw.IndependentSets(graph)
+        size = cw.count(rest).ln
+        with monkeypatch.context() as patch:
+            patch.setattr(cw.IndependentSets, "reduce", lambda *_, rest=rest: Reduction(0.0, 1, rest, None))
+            result = cw.count(problem("sets"), rng=0, delta=FALSE_ALARM, checkpoint=tmp_path / "run")
+        assert covers(result, size)
+
+
+def test_a_full_disk_costs_the_checkpoint_its_news_and_the_run_nothing(tmp_path, monkeypatch):
+    options, opened = {"method": "sandwich", "rng": 0, "eps": 0.02, "checkpoint": tmp_path / "run"}, Checkpoint._open
+    with monkeypatch.context() as patch, pytest.warns(InputNote, match="disk is full") as notes:
+        patch.setattr(Checkpoint, "_open", lambda self: opened(self) or self._execute("PRAGMA max_page_count = 12"))
+        first = cw.count(problem("sets"), **options)
+    assert len(notes) == 1 and first.reached and first == cw.count(problem("sets"), **options)
+
+
+def test_a_sitting_that_adds_nothing_says_so(tmp_path):
+    with pytest.warns(InputNote, match="added nothing"):
+        cw.count(problem("sets"), max_time=1e-6, checkpoint=tmp_path / "run")
+
+
+def test_another_version_and_what_is_not_plain_are_refused(tmp_path, monkeypatch):
+    class Loose(Shrinking):
+        def definition(self):
+            return {"n": self.n}
+
+    cw.count(problem("path"), checkpoint=tmp_path / "run")
+    with pytest.raises(cw.InputError, match="a dict is not plain"):
+        cw.count(Loose(), checkpoint=tmp_path / "other")
+    with closing(Checkpoint(tmp_path / "other")) as checkpoint, pytest.raises(cw.InputError, match="arrays of numbers"):
+        checkpoint.write("states", np.array([{}]))
+    monkeypatch.setattr(cw, "__version__", "99")
+    with pytest.raises(cw.InputError, match="not 99"):
+        cw.count(problem("path"), checkpoint=tmp_path / "run")
+
+
 def test_a_killed_command_resumes_with_the_seed_that_it_chose(tmp_path):
     path = tmp_path / "run"
     command = [sys.executable, "-m", "countwalk", "count", "independent-sets", GRID, "--eps", "0.003", "--json"]
@@ -133,12 +221,13 @@ def test_an_exact_count_is_kept_to_the_last_digit(tmp_path, monkeypatch):
         ({"problem": cw.IndependentSets(nx.path_graph(8), 2)}, "different problem"),
         ({"problem": cw.Matchings(nx.path_graph(8))}, "different problem"),
         ({"problem": Shrinking()}, "definition"),
+        ({"problem": type("IndependentSets", (cw.IndependentSets,), {})(nx.path_graph(8))}, "of its own"),
         ({"delta": 0.01}, "delta 0.05, not 0.01"),
         ({"rng": 2}, "seed 1, not 2"),
         ({"method": "anneal"}, "method naive, not anneal"),
         ({"proven": True}, "proven False"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_checkpoint_is_refused_for_other_work_and_left_as_it_was(change, message, tmp_path):
     options = {"problem": problem("path"), "method": "naive", "rng": 1, "checkpoint": tmp_path / "run"}

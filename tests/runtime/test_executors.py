@@ -24,7 +24,7 @@ import countwalk as cw
 from countwalk.cli.commands import app
 from countwalk.methods.opening import open_job
 from countwalk.runtime import cluster, parcels
-from countwalk.runtime.job import SECOND, Stopped
+from countwalk.runtime.job import SECOND, Job, Stopped
 
 GRID = Path(__file__).parents[2] / "examples" / "grid32.txt"
 CYCLE, LN_CYCLE = cw.IndependentSets(nx.cycle_graph(2000)), 2000 * np.log((1 + 5**0.5) / 2)
@@ -131,12 +131,41 @@ def test_a_stop_frees_the_workers(client):
     with open_job(0, None, None, False, executor=client) as job, pytest.raises(Stopped):
         threading.Timer(2, job.stop).start()
         list(job.share("naps", partial(shared_work.nap, 120), range(4), SECOND))
-    assert all([client.submit(time.time, pure=False, workers=[name]).result(60) for name in client.nthreads()])
+    assert all(client.submit(time.time, pure=False, workers=[name]).result(60) for name in client.nthreads())
 
 
 def test_a_deadline_leaves_a_valid_interval(processes):
     result = cw.count(CYCLE, method="sandwich", eps=1e-5, delta=1e-4, rng=0, max_time=3, executor=processes)
     assert not result.reached and covers(result, LN_CYCLE)
+
+
+def test_a_deadline_covers_the_time_that_a_task_spent_in_a_queue():
+    parcel = parcels.Parcel.of(partial(shared_work.nap, 0.01))
+    task = parcels.Task.of("", parcel, [(0, np.random.SeedSequence(0))], Job(max_time=100))
+    parts = list(parcel.parts), *map(bytes, parcel.parts.values())
+    assert parcels.perform(task._replace(sent=("another machine", task.sent[1] - 200)), *parts)
+    with pytest.raises(Stopped):
+        parcels.perform(task._replace(sent=(task.sent[0], task.sent[1] - 200)), *parts)
+
+
+def test_equal_arrays_stay_apart_on_a_worker(processes):
+    with open_job(0, None, None, False, executor=processes) as job:
+        batch = partial(shared_work.scratch, np.zeros(1000), np.zeros(1000))
+        assert list(job.share("sums", batch, [0], SECOND)) == [0]
+
+
+def test_a_slow_worker_does_not_hold_up_the_others():
+    """One task lasts until forty others are done, which a short window of tasks in order would never allow."""
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
+    with (
+        LocalCluster(n_workers=4, threads_per_worker=1, processes=False, protocol="tcp://", **options) as local,
+        Client(local, set_as_default=False) as near,
+    ):
+        with open_job(0, None, 120, False, executor=near) as job:
+            assert list(job.share("laggard", shared_work.laggard, range(60), SECOND)) == list(range(60))
+        near.close()
+        with pytest.raises(cw.TargetNotReached, match="client is closed"):
+            cw.count(CYCLE, method="anneal", executor=near)
 
 
 def test_the_command_line_takes_a_scheduler(client):
@@ -181,4 +210,4 @@ def test_what_cannot_be_pickled_is_bad_input(processes):
 
 def test_a_worker_of_another_version_is_refused():
     with pytest.raises(cw.InputError, match=r"install 0\.0 there too"):
-        parcels.perform(parcels.Task("", (), b"", "0.0", 1, 1, "cpu"), ())
+        parcels.perform(parcels.Task("", (), b"", "0.0", 1, 1, "cpu", ("", 0)), ())

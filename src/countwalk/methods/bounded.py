@@ -66,8 +66,8 @@ class Triable(Protocol):
 class Bounded(Method):
     name = "bounded"
     _trials: Trials | None = None
-    _typical: tuple[float, float] | None = None  # the mean size and work of a draw
-    _seen: list[Moments]  # of the pilot's draws and of the batches, in order
+    _piloted: tuple[Moments, float, float] | None = None
+    _seen: list[Moments]  # of the batches, in order
 
     @staticmethod
     def applies(problem: Any, sampling: bool) -> bool:
@@ -82,12 +82,14 @@ class Bounded(Method):
         gap, delta = self.request.gap, self.request.delta
         hits = 2 * math.log(2 / delta) / math.tanh(gap) ** 2  # what weights of 0 and 1 would have to add up to
         cap, sequence = self._cap(trials, hits), MeanSequence(gap, delta)
-        draw_size, draw_work = self._pilot(trials, cap, hits)
+        pilot, draw_size, draw_work = self._pilot(trials, cap, hits)
+        # The pilot alone decides, and is not bet on. Else its luck would count both here and toward the next method.
+        sequence.add(pilot)
+        if sequence.forecast() / draw_size * draw_work > cap:
+            raise self._refusal(trials, pilot, "a larger eps")
         for moments in self._seen:
             sequence.add(moments)
         draws = sequence.forecast() / draw_size
-        if draws * draw_work > cap:
-            raise self._refusal(trials, sequence.seen, "a larger eps")
         self.job.phase("weighing trials", draws * draw_work if draws < math.inf else None)
         batches = self._batches("weighed trials", partial(_weigh, trials), _rounds(draws, draw_work), draw_work, cap)
         while True:
@@ -102,8 +104,7 @@ class Bounded(Method):
         if trials is None:
             raise InputError("the set is empty, so there is nothing to sample")
         cap = self._cap(trials, n)
-        draw_size, draw_work = self._pilot(trials, cap, n)
-        pilot = Moments.summed(self._seen)
+        pilot, draw_size, draw_work = self._pilot(trials, cap, n)
         draws = n / draw_size / pilot.mean if pilot.mean else math.inf
         if draws * draw_work > cap:
             raise self._refusal(trials, pilot, "fewer samples")
@@ -128,18 +129,16 @@ class Bounded(Method):
             return most
         return min(most, max(AFFORDABLE_WORK, AFFORDABLE_MULTIPLE * hits * trials.rival_work))
 
-    def _pilot(self, trials: Trials, cap: float, hits: float) -> tuple[float, float]:
-        """Draw until the mean weight is roughly known, or is plainly too small. Returns a draw's size and work."""
-        if self._typical is None:
+    def _pilot(self, trials: Trials, cap: float, hits: float) -> tuple[Moments, float, float]:
+        """Draw until the mean weight is roughly known, or plainly too small. Also returns a draw's size and work."""
+        if self._piloted is None:
             self.job.phase("trying")
             limit = min(cap, REQUESTED_WORK) * min(PILOT_SHARE, PILOT_WEIGHT / hits)
             limit = max(limit, AFFORDABLE_WORK * PILOT_SHARE)
-            ((sums, work),) = self.job.share(
-                batch_name("pilot trials", trials.ln_bound), partial(_try, trials), [limit], 0
-            )
-            self._seen = [Moments(int(size), total, squares) for size, total, squares in sums.tolist()]
-            self._typical = float(sums[:, 0].mean()), work / len(sums)
-        return self._typical
+            name = batch_name("pilot trials", trials.ln_bound)
+            ((sums, draws, work),) = self.job.share(name, partial(_try, trials), [limit], 0)
+            self._piloted, self._seen = (Moments(*sums), sums[0] / draws, work / draws), []
+        return self._piloted
 
     def _refusal(self, trials: Trials, pilot: Moments, remedy: str) -> Exception:
         """Gives the next method its turn, unless that could only be slower."""
@@ -179,14 +178,14 @@ def _draw(trials: Trials, job: Job, random: np.random.Generator) -> Draw:
     return draw
 
 
-def _try(trials: Trials, limit: float, job: Job, random: np.random.Generator) -> tuple[np.ndarray, float]:
-    """The moments of each draw of the pilot, and the work of them all."""
+def _try(trials: Trials, limit: float, job: Job, random: np.random.Generator) -> tuple[Moments, int, float]:
+    """The moments of the pilot, its number of draws and their work."""
     sums, total, work = [], 0.0, 0.0
     while total < PILOT_WEIGHT and work < limit:
         draw = _draw(trials, job, random)
         sums.append(Moments.of(draw.weights))
         total, work = total + sums[-1].total, work + draw.work
-    return np.array(sums), work
+    return Moments.summed(sums), len(sums), work
 
 
 def _weigh(trials: Trials, draws: int, job: Job, random: np.random.Generator) -> Moments:

@@ -11,10 +11,11 @@ from countwalk.methods.method import Method
 from countwalk.methods.request import Request
 from countwalk.methods.routes import Route
 from countwalk.results.count import MAX_FLOAT_LN, Look, Result, exponential
-from countwalk.runtime.job import Job
+from countwalk.runtime.job import Job, WorkersLost
 
 FACTOR_ROUNDING = 1e-13  # relative: some hundreds of units in the last place
 MAX_LOOKS = 256  # in a history, which is then thinned
+EXACT_KEY = "exact count"
 
 
 class Counting(Route[Result]):
@@ -29,21 +30,22 @@ class Counting(Route[Result]):
 
     def try_methods(self) -> None:
         """An exact count is one outcome, which a checkpoint keeps whole."""
-        kept = self.job.checkpoint and self.job.checkpoint.named("exact count")
-        if kept and kept.has_next():
-            ln, value = kept.read()
+        checkpoint = self.job.checkpoint
+        if checkpoint and checkpoint.holds(EXACT_KEY):
+            ln, value = checkpoint.read(EXACT_KEY)
             self.rest, self._solved = None, Estimate(ln, ln, ln, "exact", value=value)
             return
         super().try_methods()
-        if kept and self.rest is None:
+        if checkpoint and self.rest is None:
             whole = self._whole(self._solved)
-            kept.add((whole.ln, whole.value))
+            checkpoint.write(EXACT_KEY, (whole.ln, whole.value))
 
     def approximate(self) -> None:
         """With a checkpoint, first pass through the earlier requests: their batches are stored, and still count.
 
         The answer comes from the first of them that is as tight as this one, and from no other. Were there a choice
-        between the intervals of two, their chances of error would add up.
+        between the intervals of two, their chances of error would add up. So a request is passed over only if
+        it is refused before any interval stands.
         """
         if self.job.checkpoint is None:
             return super().approximate()
@@ -53,9 +55,14 @@ class Counting(Route[Result]):
             self._step = step
             try:
                 super().approximate()
-            except TargetNotReached:
-                if step == self.request or (self._estimate is not None and not self._met):
+            except TargetNotReached as refusal:
+                if step == self.request or isinstance(refusal, WorkersLost):
                     raise
+                if self._estimate is not None and not self._met:
+                    raise TargetNotReached(
+                        f"this checkpoint answers through an earlier request for eps {step.eps:g}, which fails; "
+                        f"start a new one, or see to that request: {refusal}"
+                    ) from None
             if self._estimate is not None:
                 return
 

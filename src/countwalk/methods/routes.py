@@ -1,16 +1,17 @@
 """The order in which methods are tried, the same for counts and samples. Every choice is made by counted work."""
 
 import os
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from importlib import import_module
 from typing import Any, Generic, TypeVar
 
-from countwalk.errors import InputError, Interrupted, TargetNotReached
+from countwalk.errors import InputError, InputNote, Interrupted, TargetNotReached
 from countwalk.methods.exact import Reduction, Solvable
 from countwalk.methods.method import Declined, Method
 from countwalk.methods.request import INEXACT_METHODS, METHODS, Request
-from countwalk.runtime.job import SECOND, Job, Stopped
+from countwalk.runtime.job import SECOND, Job, Stopped, WorkersLost
 
 Answer = TypeVar("Answer")
 
@@ -54,6 +55,13 @@ class Route(ABC, Generic[Answer]):
                 self.solved()
         except Stopped:
             self.job.stop()
+            if (checkpoint := self.job.checkpoint) and checkpoint.replaying and self.job.budget > 0:
+                warnings.warn(
+                    f"{checkpoint.path}: this run added nothing to the checkpoint; give it a longer max_time, since "
+                    "each run must set up, take in the stored batches and then finish a new one",
+                    InputNote,
+                    stacklevel=3,
+                )
         except KeyboardInterrupt:
             self.job.stop()
             raise Interrupted(self.answer()) from None
@@ -84,8 +92,8 @@ class Route(ABC, Generic[Answer]):
         elif not self._solves(CHEAP_EXACT):
             try:
                 self.approximate()
-            except TargetNotReached:
-                if not self._solves(LAST_RESORT_EXACT, all_or_nothing=True):
+            except TargetNotReached as refusal:
+                if isinstance(refusal, WorkersLost) or not self._solves(LAST_RESORT_EXACT, all_or_nothing=True):
                     raise
 
     def _solves(self, work: float, all_or_nothing: bool = False) -> bool:
@@ -94,6 +102,8 @@ class Route(ABC, Generic[Answer]):
             reduction = self.rest.reduce(work, self.job, self.sampling)
             if reduction.rest is None or not all_or_nothing:
                 self.reductions.append(reduction)
+                if self.job.checkpoint and reduction.rest is not self.rest and hasattr(reduction.rest, "definition"):
+                    self.job.checkpoint.turn(reduction.rest.definition())  # two rests can look alike to a batch's key
                 self.rest = reduction.rest
         return self.rest is None
 

@@ -9,12 +9,13 @@ import json
 import os
 import sqlite3
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 from zipfile import BadZipFile
 
-from countwalk.errors import InputError
+from countwalk.errors import InputError, InputNote
 from countwalk.runtime import plain
 
 APPLICATION = int.from_bytes(b"cwlk")
@@ -22,7 +23,7 @@ FORMAT = 1
 SAVE_SECONDS = 0.5  # a save waits for the disk
 TABLES = (
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    "CREATE TABLE outcomes (series TEXT, number INTEGER, data BLOB NOT NULL, PRIMARY KEY (series, number))",
+    "CREATE TABLE outcomes (key TEXT PRIMARY KEY, data BLOB NOT NULL)",
 )
 
 
@@ -32,7 +33,7 @@ class Checkpoint:
     def __init__(self, path: str | os.PathLike) -> None:
         self.path = os.fspath(path)
         self.replaying = True  # until a batch has to be drawn
-        self._trail, self._saved = "", time.monotonic()
+        self._trail, self._saved, self._failed = "", time.monotonic(), False
         if os.path.isfile(path) and os.path.getsize(path) == 1:  # SQLite would take it for empty, and overwrite it
             raise InputError(f"{self.path}: {_CAUSES['SQLITE_NOTADB']}")
         with self._reported():
@@ -62,35 +63,50 @@ class Checkpoint:
             return json.loads(self._execute("SELECT value FROM settings WHERE name = ?", name)[0])
 
     def change(self, name: str, value: Any) -> None:
-        self._execute("REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
+        with self._writing():
+            self._database.execute("REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(value)))
 
-    def series(self, *description: Any) -> "Series":
-        """The run's next batches. Their key covers all before them, so a run that takes another turn finds none."""
-        self._trail = plain.digest((self._trail, description))[:32]
-        return Series(self, self._trail)
+    def key(self, *description: Any) -> str:
+        """Of the run's next batch. It covers all the batches before it, so a run that takes another turn finds none."""
+        with _plainly():
+            return plain.digest((self._trail, description))[:32]
 
-    def named(self, name: str) -> "Series":
-        return Series(self, name)
+    def turn(self, *description: Any) -> None:
+        """Make all later keys depend on this too."""
+        self._trail = self.key(*description)
+
+    def replay(self, key: str) -> Any:
+        self._trail = key
+        return self.read(key)
+
+    def record(self, key: str, outcome: Any) -> Any:
+        self._trail = key
+        return self.write(key, outcome)
 
     def keep(self, name: str, make: Callable[[], Any]) -> Any:
-        series = self.named(name)
-        if series.has_next():
-            return series.read()
-        made = series.add(make())
+        if self.holds(name):
+            return self.read(name)
+        made = self.write(name, make())
         self.save()
         return made
 
-    def holds(self, series: str, number: int) -> bool:
-        return self._execute("SELECT 1 FROM outcomes WHERE series = ? AND number = ?", series, number) is not None
+    def holds(self, key: str) -> bool:
+        return self._execute("SELECT 1 FROM outcomes WHERE key = ?", key) is not None
 
-    def read(self, series: str, number: int) -> Any:
-        (data,) = self._execute("SELECT data FROM outcomes WHERE series = ? AND number = ?", series, number)
+    def read(self, key: str) -> Any:
+        (data,) = self._execute("SELECT data FROM outcomes WHERE key = ?", key)
         with self._reported():
             return plain.loads(data)
 
-    def write(self, series: str, number: int, outcome: Any) -> None:
-        self._execute("REPLACE INTO outcomes VALUES (?, ?, ?)", series, number, plain.dumps(outcome))
-        self.save_if_due()
+    def write(self, key: str, outcome: Any) -> Any:
+        self.replaying = False
+        if not self._failed:
+            with _plainly():
+                data = plain.dumps(outcome)
+            with self._writing():
+                self._database.execute("REPLACE INTO outcomes VALUES (?, ?)", (key, data))
+            self.save_if_due()
+        return outcome
 
     def save_if_due(self) -> None:
         if time.monotonic() > self._saved + SAVE_SECONDS:
@@ -98,7 +114,7 @@ class Checkpoint:
 
     def save(self) -> None:
         if self._database.in_transaction:
-            with self._reported():
+            with self._writing():
                 self._database.commit()
             self._saved = time.monotonic()
 
@@ -111,6 +127,18 @@ class Checkpoint:
     def _execute(self, statement: str, *values: Any) -> Any:
         with self._reported():
             return self._database.execute(statement, values).fetchone()
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """A full disk should not cost the run its answer. The file stays as it was last saved."""
+        with self._reported():
+            try:
+                yield
+            except (sqlite3.OperationalError, sqlite3.DataError) as error:
+                self._database.rollback()
+                if not self._failed:
+                    self._failed = True
+                    warnings.warn(f"{self.path}: {error}; the run goes on, but no more of it is kept", InputNote, 2)
 
     @contextmanager
     def _reported(self) -> Iterator[None]:
@@ -129,21 +157,9 @@ _CAUSES = {
 }
 
 
-class Series:
-    """The outcomes of like batches, first the stored ones and then new ones, in order."""
-
-    def __init__(self, checkpoint: Checkpoint, key: str) -> None:
-        self._checkpoint, self._key, self._number = checkpoint, key, 0
-
-    def has_next(self) -> bool:
-        return self._checkpoint.holds(self._key, self._number)
-
-    def read(self) -> Any:
-        self._number += 1
-        return self._checkpoint.read(self._key, self._number - 1)
-
-    def add(self, outcome: Any) -> Any:
-        self._checkpoint.replaying = False
-        self._checkpoint.write(self._key, self._number, outcome)
-        self._number += 1
-        return outcome
+@contextmanager
+def _plainly() -> Iterator[None]:
+    try:
+        yield
+    except TypeError as error:
+        raise InputError(f"a checkpoint cannot hold this problem's states: {error}; use arrays of numbers") from None

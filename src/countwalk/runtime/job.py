@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, tee
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
+from countwalk.errors import TargetNotReached
 from countwalk.runtime.progress import Bar
 
 if TYPE_CHECKING:
@@ -36,6 +37,10 @@ POLL_SECONDS = 0.02  # between looks at the deadline, while waiting for work tha
 
 class Stopped(Exception):
     """The deadline passed, or the job is over."""
+
+
+class WorkersLost(TargetNotReached):
+    """The executor failed. That says nothing of the problem, so nothing else is tried."""
 
 
 def batch_lengths(runs: int, work: float) -> list[int]:
@@ -67,6 +72,7 @@ class Job:
         self.reseed(seed)
         self.workers, self.device = workers, device
         self.budget = math.inf if max_time is None else max_time * SECOND  # the work of one core until the deadline
+        self.first_budget = self.budget  # that of a checkpoint's first run, for choices that a later one must repeat
         self.remote: Remote | None = None
         self.checkpoint: Checkpoint | None = None
         self.resources = ExitStack()  # closed with the job
@@ -142,21 +148,13 @@ class Job:
 
     def aside(self, function: Callable[..., Outcome], *arguments: Any, **keywords: Any) -> Outcome:
         """Make a long call that releases the GIL but cannot tick, such as LAPACK's. A stop leaves it to run out."""
-        future: Future[Outcome] = Future()
-
-        def call() -> None:
-            try:
-                future.set_result(function(*arguments, **keywords))
-            except BaseException as error:
-                future.set_exception(error)
-
         self.tick()
-        threading.Thread(target=call, name="countwalk-aside").start()  # as a daemon it could hang OpenBLAS at exit
-        return self.wait(future)
+        return self.wait(begun(partial(function, *arguments, **keywords)))
 
-    def wait(self, future: Any) -> Any:
+    def wait(self, future: Any, meanwhile: Callable[[], None] = lambda: None) -> Any:
         while not future.done():
             self.idle()
+            meanwhile()
             with suppress(TimeoutError):
                 future.exception(POLL_SECONDS)
         return future.result()
@@ -183,7 +181,7 @@ class Job:
 
         `batch` can be pickled and is sent once, while an item goes with its task and should be small. It changes
         nothing that the caller sees, depends on its arguments alone, and returns plain data (`runtime.plain`).
-        The checkpoint knows a stored batch by `name` and `work`, so a batch whose meaning changes needs a new name.
+        A checkpoint knows a batch by `name`, `work` and its item, so a batch whose meaning changes needs a new name.
         """
         (seeds,) = self._seeds.spawn(1)
         threaded = self._threaded(work) and not (isinstance(items, Sized) and len(items) == 1)
@@ -194,17 +192,22 @@ class Job:
             return self._run(partial(self.call, batch, workers=1 if threaded else self.workers), calls, threaded)
 
         calls = _calls(items, seeds)
-        if self.checkpoint is None:
+        if (checkpoint := self.checkpoint) is None:
             yield from run(calls)
             return
-        series = self.checkpoint.series(name, round(work), seeds.spawn_key)
+
+        def key(call: Call) -> str:
+            return checkpoint.key(name, round(work), call[0], call[1].spawn_key)
+
         for call in calls:
-            if not series.has_next():
-                with closing(run(chain([call], calls))) as outcomes:
-                    yield from map(series.add, outcomes)
+            if not checkpoint.holds(stored := key(call)):
+                ahead, behind = tee(chain([call], calls))
+                with closing(run(ahead)) as outcomes:
+                    for outcome in outcomes:
+                        yield checkpoint.record(key(next(behind)), outcome)
                 return
             self.tick(work)
-            yield series.read()
+            yield checkpoint.replay(stored)
 
     def call(self, batch: Batch[Item, Outcome], item: Item, seed: np.random.SeedSequence, workers: int = 1) -> Outcome:
         """Run one batch here. Its job has this one's deadline and bar, but its own streams, and shares no further."""
@@ -230,6 +233,20 @@ class Job:
         finally:  # the caller may have had enough
             for future in pending:
                 future.cancel()
+
+
+def begun(function: Callable[[], Outcome], daemon: bool = False) -> Future[Outcome]:
+    """A call on a thread of its own. A daemon inside OpenBLAS would hang the interpreter's exit."""
+    future: Future[Outcome] = Future()
+
+    def call() -> None:
+        try:
+            future.set_result(function())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=call, name=None if daemon else "countwalk-aside", daemon=daemon).start()
+    return future
 
 
 def _calls(items: Iterable[Any], seeds: np.random.SeedSequence) -> Iterator[Call]:

@@ -6,7 +6,9 @@ problem's arrays are sent once, however many batches and schedules refer to them
 
 import hashlib
 import pickle
+import platform
 import threading
+import time
 from collections import OrderedDict, deque
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,7 +21,7 @@ from countwalk.errors import InputError
 from countwalk.runtime.job import Batch, Call, Job
 
 LARGE_BYTES = 2**12  # a smaller array costs less to send again than to name
-KEPT_BATCHES = 4  # by a worker, which may serve a few jobs at once
+KEPT_BATCHES = 3  # by a worker, which may serve a few jobs at once
 
 
 class Parcel(NamedTuple):
@@ -53,14 +55,21 @@ class Task(NamedTuple):
     seconds: float
     budget: float
     device: str
+    sent: tuple[str, float]  # from which machine, and when by its clock
 
     @classmethod
     def of(cls, series: str, parcel: Parcel, calls: Sequence[Call], job: Job) -> "Task":
-        pickled = cloudpickle.dumps(calls)
-        return cls(series, parcel.names, pickled, countwalk.__version__, job.seconds_left, job.budget, job.device)
+        limits, sent = (job.seconds_left, job.budget, job.device), (platform.node(), time.time())
+        return cls(series, parcel.names, cloudpickle.dumps(calls), countwalk.__version__, *limits, sent)
+
+    @property
+    def seconds_left(self) -> float:
+        """The time in a queue counts only on the caller's machine, since the clock of another may be off."""
+        machine, then = self.sent
+        return self.seconds - (time.time() - then if machine == platform.node() else 0)
 
 
-_kept: OrderedDict[tuple[str, ...], tuple[Batch, dict[str, bytearray]]] = OrderedDict()
+_kept: OrderedDict[tuple[str, ...], tuple[Batch, dict[str, bytes]]] = OrderedDict()
 _running: WeakKeyDictionary[Job, str] = WeakKeyDictionary()
 _abandoned: deque[str] = deque(maxlen=64)  # for a task that had begun and was not yet running
 _lock = threading.Lock()
@@ -73,16 +82,17 @@ def perform(task: Task, sent: Sequence[str], *contents: bytes) -> bytes | set[st
     with _lock:
         if task.names not in _kept:
             held = {name: part for _, parts in _kept.values() for name, part in parts.items()}
-            held |= {name: bytearray(part) for name, part in zip(sent, contents, strict=True) if name not in held}
+            held = dict(zip(sent, contents, strict=True)) | held
             if missing := set(task.names) - held.keys():
                 return missing
-            pickled, *arrays = (held[name] for name in task.names)
+            # Copies, or arrays that happen to be equal, such as a user's two buffers of zeros, would become one.
+            pickled, *arrays = (bytearray(held[name]) for name in task.names)
             _kept[task.names] = pickle.loads(pickled, buffers=arrays), {name: held[name] for name in task.names}
             if len(_kept) > KEPT_BATCHES:
                 _kept.popitem(last=False)
         _kept.move_to_end(task.names)
         batch = _kept[task.names][0]
-    with Job(max_time=task.seconds, device=task.device) as job:
+    with Job(max_time=task.seconds_left, device=task.device) as job:
         job.budget = task.budget
         _running[job] = task.series
         if task.series in _abandoned:

@@ -4,24 +4,26 @@ import pickle
 import secrets
 from abc import ABC, abstractmethod
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Executor, Future, wait
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from countwalk.errors import TargetNotReached
-from countwalk.runtime.job import POLL_SECONDS, SECOND, Batch, Call, Job
+from countwalk.runtime.job import POLL_SECONDS, SECOND, Batch, Call, Job, WorkersLost
 from countwalk.runtime.parcels import Parcel, Task, perform
 
 TASK_WORK = SECOND // 4  # short batches go together, up to this: some hundred times what a task costs to schedule
-AHEAD = 3  # tasks for each slot: one running, one waiting, and one finished out of turn
+QUEUED = 2  # unfinished tasks for each slot: one running and one waiting
+# Outcomes that are finished out of turn wait for the oldest. These bound all the tasks out, for each slot and in bytes.
+LEAST_AHEAD, MOST_AHEAD, AHEAD_BYTES = 3, 32, 2**28
 
 
-@dataclass
+@dataclass(eq=False)
 class Sent:
     task: Task
     future: Any
+    worker: str | None = None  # that it was meant for, if the executor can address one
     missed: set[str] = field(default_factory=set)
 
 
@@ -33,11 +35,11 @@ class Remote(ABC):
         """How many tasks can run at once."""
 
     @abstractmethod
-    def submit(self, parcel: Parcel, task: Task) -> Any:
-        """A future of `perform`."""
+    def submit(self, parcel: Parcel, task: Task, unfinished: list[Sent]) -> Sent:
+        """Have a worker call `perform`."""
 
     @abstractmethod
-    def first_outcome(self, parcel: Parcel, pending: deque[Sent], job: Job) -> bytes:
+    def first_outcome(self, parcel: Parcel, pending: deque[Sent], job: Job, meanwhile: Callable[[], None]) -> bytes:
         """Wait for the oldest task."""
 
     def cancel(self, pending: deque[Sent]) -> None:
@@ -45,27 +47,38 @@ class Remote(ABC):
             sent.future.cancel()
 
     def outcomes(self, batch: Batch, calls: Iterator[Call], work: float, job: Job) -> Iterator[Any]:
-        parcel, pending, tasks = job.aside(Parcel.of, batch), deque[Sent](), 0
-        series = secrets.token_hex(8)
-        try:
-            while True:
-                while len(pending) < AHEAD * (slots := self.slots(job)):
-                    job.tick()
-                    # Tasks begin short and lengthen, so that a short job is spread over all the workers.
-                    length = max(1, min(int(TASK_WORK / max(work, 1)), tasks // (2 * slots)))
-                    if not (some := list(islice(calls, length))):
-                        break
-                    task, tasks = Task.of(series, parcel, some, job), tasks + 1
-                    pending.append(Sent(task, self.submit(parcel, task)))
-                if not pending:
+        parcel, series = job.aside(Parcel.of, batch), secrets.token_hex(8)
+        pending, unfinished, tasks, largest = deque[Sent](), list[Sent](), 0, 0
+
+        def hand_out() -> None:
+            """To each slot as it comes free, so that a slow worker does not hold up the others."""
+            nonlocal tasks
+            slots = self.slots(job)
+            most = min(MOST_AHEAD * slots, max(LEAST_AHEAD * slots, AHEAD_BYTES // largest if largest else 0))
+            unfinished[:] = (sent for sent in unfinished if not sent.future.done())
+            while len(unfinished) < QUEUED * slots and len(pending) < most:
+                job.tick()
+                # Tasks begin short and lengthen, so that a short job is spread over all the workers.
+                length = max(1, min(int(TASK_WORK / max(work, 1)), tasks // (2 * slots)))
+                if not (some := list(islice(calls, length))):
                     return
-                done = pickle.loads(self.first_outcome(parcel, pending, job))
-                pending.popleft()
-                for outcome in done:
+                pending.append(self.submit(parcel, Task.of(series, parcel, some, job), unfinished))
+                unfinished.append(pending[-1])
+                tasks += 1
+
+        try:
+            hand_out()
+            while pending:
+                pickled = self.first_outcome(parcel, pending, job, hand_out)
+                if (oldest := pending.popleft()) in unfinished:  # Dask's are undone again if their worker is lost
+                    unfinished.remove(oldest)
+                largest = max(largest, len(pickled))
+                for outcome in pickle.loads(pickled):
                     yield outcome
                     job.tick(work)
+                hand_out()
         except self.failures as error:
-            raise TargetNotReached(f"the executor failed: {str(error) or type(error).__name__}") from error
+            raise WorkersLost(f"the executor failed: {str(error) or type(error).__name__}") from error
         finally:  # the caller may have had enough
             self.cancel(pending)
 
@@ -81,15 +94,16 @@ class Pool(Remote):
     def slots(self, job: Job) -> int:
         return self._slots
 
-    def submit(self, parcel: Parcel, task: Task) -> Future:
-        return self._submit(parcel, task, {name for name in parcel.parts if self._copies[name] < self._slots})
+    def submit(self, parcel: Parcel, task: Task, unfinished: list[Sent]) -> Sent:
+        names = {name for name in parcel.parts if self._copies[name] < self._slots}
+        return Sent(task, self._submit(parcel, task, names))
 
     def _submit(self, parcel: Parcel, task: Task, names: set[str]) -> Future:
         self._copies.update(names)
         return self._executor.submit(perform, task, tuple(names), *(bytes(parcel.parts[name]) for name in names))
 
-    def first_outcome(self, parcel: Parcel, pending: deque[Sent], job: Job) -> bytes:
-        """Meanwhile, a task that met a worker without some part is sent again with it."""
+    def first_outcome(self, parcel: Parcel, pending: deque[Sent], job: Job, meanwhile: Callable[[], None]) -> bytes:
+        """A task that met a worker without some part is sent again with it."""
         while True:
             for sent in pending:
                 if sent.future.done() and not sent.future.exception() and isinstance(sent.future.result(), set):
@@ -98,4 +112,5 @@ class Pool(Remote):
             if pending[0].future.done() and isinstance(outcome := pending[0].future.result(), bytes):
                 return outcome
             job.idle()
+            meanwhile()
             wait([sent.future for sent in pending if not sent.future.done()], POLL_SECONDS, FIRST_COMPLETED)

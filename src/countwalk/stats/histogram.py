@@ -16,6 +16,7 @@ import numpy as np
 WIDEST_STEP, FINEST_STEP = 2.0**-5, 2.0**-30
 STEPS_IN_DEVIATION = 4  # a split adds about step^2 / 6 to the variance: at most a hundredth of it
 GATHERED = 2**14  # weights at a time: they stay in the cache, and outweigh the cells that they join
+LN_ZERO = -1e290  # a stand-in for -inf, such as `nan_to_num` makes, would overflow on the grid
 CROWDED = 8  # with a range of fewer cells than this for each weight, counting beats sorting
 
 
@@ -28,7 +29,7 @@ class Histogram(NamedTuple):
     def of(cls, log_weights: np.ndarray) -> "Histogram":
         if not (log_weights < math.inf).all():
             raise FloatingPointError("a walk returned a weight that its contract rules out")
-        alive = log_weights[log_weights > -math.inf]
+        alive = log_weights[log_weights > LN_ZERO]
         return cls._split(alive, np.ones(len(alive)), len(log_weights))
 
     @classmethod
