@@ -117,7 +117,7 @@ def spanning_order(rows: np.ndarray, job: Job) -> np.ndarray:
     while (missing := rows.shape[1] - len(chosen)) > 0:
         longest = np.argsort(-lengths(left))[:CANDIDATES]
         axes, root, order = qr(left[longest].T, mode="economic", pivoting=True, check_finite=False)
-        taken = min(missing, np.count_nonzero(np.abs(root.diagonal()) >= PIVOT_SHARE * abs(root[0, 0])))
+        taken = min(missing, int((np.abs(root.diagonal()) >= PIVOT_SHARE * abs(root[0, 0])).sum()))
         chosen, axes = np.concatenate([chosen, longest[order[:taken]]]), axes[:, :taken]
         for block in blocks(len(left), left.shape[1], 2 * taken, job):
             left[block] -= left[block] @ axes @ axes.T

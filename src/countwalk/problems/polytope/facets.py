@@ -10,13 +10,15 @@ from countwalk.problems.polytope.redundancy import ENTRY_WORK, OVERSHOOT, PROGRA
 from countwalk.runtime.job import Job
 
 QUICK_SHARE = 0.05  # of the limit on work, for a first try of Qhull
+CROWD = 4  # points for each dimension; with fewer, a facet has hardly more vertices than a simplex
 SPARE = 30  # an outer polytope with about so many vertices for each point is not closing in on them
 
 
 def facet_poles(points: np.ndarray, job: Job) -> np.ndarray | None:
     """For points whose columns are orthonormal and sum to zero. None if the facets are too many."""
     found = polar(points, QUICK_SHARE * MAX_HULL_WORK, job)
-    if found is None and (poles := _from_outside(points, MAX_HULL_WORK, job)) is not None:
+    is_crowded = len(points) > CROWD * points.shape[1]
+    if found is None and is_crowded and (poles := _from_outside(points, MAX_HULL_WORK, job)) is not None:
         return poles
     found = found or polar(points, MAX_HULL_WORK, job)
     return None if found is None else found[0]
