@@ -82,7 +82,7 @@ CASES = [
         "perfect matchings of a hypercube", hypercube, counting(cw.PerfectMatchings, method="importance"), 64, 512, 8**3
     ),
     Case("dominoes, in floats", board, counting(cw.PerfectMatchings, method="determinant"), 10_000, 100_000, 10, 400),
-    Case("colourings of a grid", board, counting(colourings, method="anneal"), 64, 576, 9**2, 16),
+    Case("colourings of a grid", board, counting(colourings, method="anneal"), 16, 144, 9**2),
 ]
 
 RULES = [[-2, 1], [-1, 3, 4], [-3, -4], [5, 6, -7], [7, 8, 9], [-9, 10, 2]]

@@ -54,12 +54,16 @@ class Ordered:
         for first, stop in job.slices(n, RANK_WORK * (1 + len(arcs.heads) / n)):
             _rank_by_attachment(arcs.start, arcs.heads, arc_weights, tree, rank, first, stop)
         rank[support.side == 1] += n  # the columns of a bipartite component have no turn
-        tails = np.arange(n).repeat(support.graph.degrees)
-        onward = (rank[tails] < rank[arcs.heads]).nonzero()[0]
+        rank, degrees = rank.astype(np.int32), support.graph.degrees
+        turns = rank.repeat(degrees)
         job.tick()
-        onward = onward[rank[tails[onward]].argsort(kind="stable")]
-        start = np.r_[0, np.diff(tails[onward]).nonzero()[0] + 1, len(onward)]
-        return cls(support, scaled, ln_unit, tails[onward[start[:-1]]], start, arcs.heads[onward], arc_weights[onward])
+        onward = (turns < rank[arcs.heads]).nonzero()[0]
+        job.tick()
+        onward = onward[turns[onward].argsort(kind="stable")]
+        job.tick()
+        start = np.r_[0, np.diff(turns[onward]).nonzero()[0] + 1, len(onward)]
+        vertices = arcs.start.searchsorted(onward[start[:-1]], "right") - 1
+        return cls(support, scaled, ln_unit, vertices, start, arcs.heads[onward], arc_weights[onward])
 
 
 class Sequence:
