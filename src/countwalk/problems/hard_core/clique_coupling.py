@@ -44,9 +44,15 @@ class Cover(NamedTuple):
 
 
 @helper
+def _span(start: np.ndarray, number: int) -> range:
+    """The entries of one list. They are unsigned, so that no index is checked for being negative."""
+    return range(uint64(start[uint64(number)]), uint64(start[uint64(number + 1)]))
+
+
+@helper
 def _any_possible(cover: Cover, bounds: np.ndarray, clique: int) -> Any:
     possible = spread(uint64(0))
-    for entry in range(cover.start[clique], cover.start[clique + 1]):
+    for entry in _span(cover.start, clique):
         possible |= load(bounds, cover.members[entry])
     return possible
 
@@ -56,13 +62,13 @@ def _empty(cover: Cover, bounds: np.ndarray, sites: int, members: np.ndarray, sc
     """Take the members out of every chain, and note which of them are then blocked."""
     zero = spread(uint64(0))
     for site in members:
-        for entry in range(cover.home_start[site], cover.home_start[site + 1]):
+        for entry in _span(cover.home_start, site):
             flag = sites + cover.homes[entry]
             store(bounds, flag, load(bounds, flag) & ~load(bounds, site))
         store(bounds, site, zero)
     for option in range(len(members)):
         site, row, surely, maybe = members[option], SCRATCH_ROWS * option, zero, zero
-        for entry in range(cover.home_start[site], cover.home_start[site + 1]):
+        for entry in _span(cover.home_start, site):
             surely |= load(bounds, sites + cover.homes[entry])
             maybe |= _any_possible(cover, bounds, cover.homes[entry])
         store(scratch, row + SURELY_BLOCKED, surely)
@@ -121,11 +127,11 @@ def _fill(cover: Cover, bounds: np.ndarray, sites: int, members: np.ndarray, scr
     """
     for option in range(len(members)):
         site, once, twice = members[option], spread(uint64(0)), spread(uint64(0))
-        for entry in range(cover.home_start[site], cover.home_start[site + 1]):
+        for entry in _span(cover.home_start, site):
             blocks = _any_possible(cover, bounds, cover.homes[entry])
             once, twice = once | blocks, twice | (once & blocks)
         first = load(scratch, SCRATCH_ROWS * option + FIRST) & ~twice
-        for entry in range(cover.home_start[site], cover.home_start[site + 1]):
+        for entry in _span(cover.home_start, site):
             flag, blocks = sites + cover.homes[entry], _any_possible(cover, bounds, cover.homes[entry])
             store(bounds, flag, load(bounds, flag) | (first & (blocks | ~once)))
     for option in range(len(members)):
@@ -161,7 +167,7 @@ def _doubts(cover: Cover, bounds: np.ndarray, doubts: np.ndarray) -> None:
     """A clique is settled if it is surely taken and one site is possible, or if none is."""
     for clique in range(teams.member(), len(doubts), teams.members()):
         once, twice = spread(uint64(0)), spread(uint64(0))
-        for entry in range(cover.start[clique], cover.start[clique + 1]):
+        for entry in _span(cover.start, clique):
             possible = load(bounds, cover.members[entry])
             once, twice = once | possible, twice | (once & possible)
         store(doubts, clique, twice | (once ^ load(bounds, len(cover.home_start) - 1 + clique)))
