@@ -11,7 +11,7 @@ import countwalk as cw
 from benchmarks.timing import ratio, seconds, timed
 
 PROBLEM = cw.IndependentSets(nx.grid_2d_graph(32, 32))
-LONG = {"method": "sandwich", "eps": 0.0009, "rng": 1, "progress": False}  # about 30 s of one thread
+LONG = {"method": "sandwich", "eps": 0.0016, "rng": 1, "progress": False}  # about 30 s of one thread
 
 
 def dask(options):
@@ -73,8 +73,8 @@ def checkpoint(options):
     yield "Run", "eps", "Time", "File"
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "run"
-        runs = [("no checkpoint", 0.002, None), ("with one", 0.002, path), ("the same again", 0.002, path)]
-        for name, eps, file in [*runs, ("refined", 0.0015, path), ("no checkpoint", 0.0015, None)]:
+        runs = [("no checkpoint", 0.005, None), ("with one", 0.005, path), ("the same again", 0.005, path)]
+        for name, eps, file in [*runs, ("refined", 0.004, path), ("no checkpoint", 0.004, None)]:
             spent = cw.count(PROBLEM, workers=1, checkpoint=file, **LONG | {"eps": eps}).seconds
             yield name, f"{eps:g}", seconds(spent), f"{path.stat().st_size / 1e6:.1f} MB" if file else ""
 
