@@ -20,6 +20,7 @@ from toy_walk import Shrinking
 
 import countwalk as cw
 from countwalk.errors import InputNote
+from countwalk.methods.bounded import Draw
 from countwalk.methods.exact import Reduction
 from countwalk.methods.resuming import resume
 from countwalk.runtime import plain
@@ -115,15 +116,22 @@ def test_a_refused_refinement_does_not_bind_later_ones(name, method, tmp_path):
     assert cw.count(problem(name), eps=0.02, **options).reached
 
 
-def test_a_request_that_was_never_reached_binds_nothing(tmp_path, drawn):
-    options = {"method": "sandwich", "rng": 0, "workers": 1, "checkpoint": tmp_path / "run"}
-    for eps, drawn.most in (0.1, 1), (1e-4, 2):
-        with pytest.raises(cw.Interrupted):
-            cw.count(problem("sets"), eps=eps, **options)
-    drawn.most = math.inf
-    assert cw.count(problem("sets"), eps=0.05, **options).reached
-    with closing(Checkpoint(tmp_path / "run")) as checkpoint:
-        assert checkpoint.setting("eps", []) == [0.1, 0.05]
+def test_the_pilot_of_bounded_trials_is_not_bet_on(drawn):
+    """It chooses the method. Its several draws would otherwise give an upper end below the bound."""
+
+    class Rare:
+        labels, ln_bound, ln_floor, rival_work = ("x",), 0.0, -math.inf, math.inf
+
+        def trials(self, job):
+            return self
+
+        def draw(self, random):
+            return Draw(1.0 * (random.random(100) < 0.01), None, 1e5)
+
+    drawn.most = 1
+    with pytest.raises(cw.Interrupted) as stop:
+        cw.count(Rare(), eps=0.5, rng=0, workers=1)
+    assert stop.value.partial.ln_high >= 0
 
 
 def test_lost_workers_end_the_run_at_whichever_request_it_is(tmp_path, monkeypatch):

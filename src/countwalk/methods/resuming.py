@@ -1,7 +1,6 @@
 """Ties a checkpoint to one problem and one request, and says which targets a resumed count passes through."""
 
 import os
-from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -51,9 +50,12 @@ def _identity(problem: Any) -> str:
         raise InputError(f"{kind.__name__}.definition(): {error}; use numbers, text, arrays and tuples") from None
 
 
-def ladder(request: Request, checkpoint: Checkpoint) -> Iterator[Request]:
-    """The requests that have worked on this checkpoint, in their order. This one joins them only if it is reached."""
+def ladder(request: Request, checkpoint: Checkpoint) -> list[Request]:
+    """The requests that were made of this checkpoint, in their order, and this one last if it is new.
+
+    It joins at once. Whether a run gets as far as it depends on the weights, which must have no say in who answers.
+    """
     targets = checkpoint.setting("eps", [])
-    yield from (replace(request, eps=eps) for eps in targets)
-    checkpoint.change("eps", [*targets, float(request.eps)])
-    yield request
+    if request.eps not in targets:
+        checkpoint.change("eps", targets := [*targets, float(request.eps)])
+    return [replace(request, eps=eps) for eps in targets]

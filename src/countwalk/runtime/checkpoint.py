@@ -51,6 +51,7 @@ class Checkpoint:
         if application == 0 and self._execute("SELECT 1 FROM sqlite_master") is None:
             for statement in (f"PRAGMA application_id = {APPLICATION}", f"PRAGMA user_version = {FORMAT}", *TABLES):
                 self._execute(statement)
+            self._execute("COMMIT")
         elif application != APPLICATION:
             raise InputError(f"{self.path}: {_CAUSES['SQLITE_NOTADB']}")
         elif version != FORMAT:
@@ -138,7 +139,7 @@ class Checkpoint:
                 self._database.rollback()
                 if not self._failed:
                     self._failed = True
-                    warnings.warn(f"{self.path}: {error}; the run goes on, but no more of it is kept", InputNote, 2)
+                    warnings.warn(f"{self.path}: {error}; the run goes on, but no more of it is kept", InputNote, 1)
 
     @contextmanager
     def _reported(self) -> Iterator[None]:

@@ -115,7 +115,7 @@ class Job:
     @property
     def most_cores(self) -> int:
         """Nothing is planned that so many cores could not finish."""
-        return MACHINE_CORES if self.remote is None and self.device != "cuda" else CLUSTER_CORES
+        return MACHINE_CORES if self.remote is None else CLUSTER_CORES
 
     def reseed(self, seed: int) -> None:
         self.seed, self._seeds = seed, np.random.SeedSequence(seed)
