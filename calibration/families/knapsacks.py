@@ -47,6 +47,9 @@ FAMILIES = (
     Family("knapsack-small-delta", lambda r: single(r.integers(1, 99, 60), 0.3), Count("bounded", 0.1, 1e-9), "proven"),
     Family("knapsack-mixed-signs", lambda r: several(r.integers(-500, 1000, (3, 22)), 0.05), BOUNDED, "proven"),
     Family("knapsack-many-rows", lambda r: several(r.integers(0, 1000, (10, 22)), 0.3), Count("anneal"), "empirical"),
+    Family(
+        "knapsack-relaxed", lambda r: several(r.integers(-500, 1000, (3, 18)), 0.05), Count("anneal", 0.1), "empirical"
+    ),
     Family("knapsack-product", lambda r: single(r.integers(1, 99, 12), 0.4), Count("product", 0.2, 0.3), "proven"),
     Family("knapsack-long-numbers", lambda r: binary(200, 3**110), Count("bounded", delta=0.3), "proven", True),
     Family("knapsack-heavy-tails", lambda r: single(pareto(r), 0.05), Count("anneal"), "empirical", True),

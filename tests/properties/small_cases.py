@@ -282,7 +282,7 @@ class Knapsack(Case):
 
 
 class SignedKnapsack(Knapsack):
-    counters = samplers = ("bounded", "naive")
+    counters = samplers = ("bounded", "anneal", "naive")
     lightest = -6
 
 
