@@ -184,24 +184,20 @@ def test_a_sitting_that_adds_nothing_says_so(tmp_path):
         cw.count(problem("sets"), max_time=1e-6, checkpoint=tmp_path / "run")
 
 
-def test_another_version_and_what_is_not_plain_are_refused(tmp_path, monkeypatch):
+def test_what_is_not_plain_is_refused(tmp_path):
     class Loose(Shrinking):
         def definition(self):
             return {"n": self.n}
 
-    cw.count(problem("path"), checkpoint=tmp_path / "run")
     with pytest.raises(cw.InputError, match="a dict is not plain"):
         cw.count(Loose(), checkpoint=tmp_path / "other")
     with closing(Checkpoint(tmp_path / "other")) as checkpoint, pytest.raises(cw.InputError, match="arrays of numbers"):
         checkpoint.write("states", np.array([{}]))
-    monkeypatch.setattr(cw, "__version__", "99")
-    with pytest.raises(cw.InputError, match="not 99"):
-        cw.count(problem("path"), checkpoint=tmp_path / "run")
 
 
 def test_a_killed_command_resumes_with_the_seed_that_it_chose(tmp_path):
     path = tmp_path / "run"
-    command = [sys.executable, "-m", "countwalk", "count", "independent-sets", GRID, "--eps", "0.003", "--json"]
+    command = [sys.executable, "-m", "countwalk", "count", "independent-sets", GRID, "--eps", "0.005", "--json"]
     with subprocess.Popen([*command, "--checkpoint", path, "--workers", "1"], stdout=subprocess.DEVNULL) as process:
         while process.poll() is None and not (path.exists() and path.stat().st_size > 150_000):
             time.sleep(0.01)
@@ -210,7 +206,7 @@ def test_a_killed_command_resumes_with_the_seed_that_it_chose(tmp_path):
     with closing(sqlite3.connect(path)) as database:
         assert database.execute("SELECT count(*) FROM outcomes").fetchone()[0] > 0
     resumed = json.loads(subprocess.run([*command, "--checkpoint", path], capture_output=True, check=True).stdout)
-    whole = cw.count(cw.read("independent-sets", GRID), eps=0.003, rng=resumed["seed"])
+    whole = cw.count(cw.read("independent-sets", GRID), eps=0.005, rng=resumed["seed"])
     assert (resumed["ln_low"], resumed["ln_high"]) == (whole.ln_low, whole.ln_high)
     assert [each.name for each in tmp_path.iterdir()] == ["run"]
 

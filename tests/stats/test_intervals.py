@@ -79,3 +79,11 @@ def test_the_tail_index_tells_pareto_from_log_normal():
 def test_share_intervals_are_clopper_pearson():
     low, high = share_interval(np.array([0, 3, 20]), 20, 0.05)
     assert np.allclose(np.column_stack([low, high]), [stats.binomtest(k, 20).proportion_ci() for k in (0, 3, 20)])
+
+
+@pytest.mark.parametrize("planned", [10**5, 10**7, 10**9])
+def test_a_run_that_is_cut_short_is_not_much_wider_than_one_planned_so(planned):
+    logs = LAWS["wide"](np.random.default_rng(3), 10**4) / 6
+    cut, apt = (lower_bound(logs, betting.tuned_stake(count, 0.25, 0.025), 0.025) for count in (planned, len(logs)))
+    mean = Histogram.of(logs).ln_mean
+    assert 0 < mean - cut < 2.5 * (mean - apt)

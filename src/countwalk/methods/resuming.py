@@ -5,7 +5,6 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-import countwalk
 from countwalk.errors import InputError
 from countwalk.methods.request import Request
 from countwalk.runtime import plain
@@ -21,8 +20,7 @@ def resume(job: Job, path: Any, problem: Any, settings: dict[str, Any]) -> None:
     checkpoint = job.checkpoint = job.resources.enter_context(closing(Checkpoint(path)))
     if checkpoint.setting("problem", identity) != identity:
         raise InputError(f"{checkpoint.path}: this checkpoint is of a different problem; choose another name")
-    # What a stored batch means is a matter of the code that drew it.
-    for name, value in ({"countwalk": countwalk.__version__} | settings).items():
+    for name, value in settings.items():
         if (stored := checkpoint.setting(name, value)) != value:
             raise InputError(
                 f"{checkpoint.path}: this checkpoint was made with {name} {stored}, not {value}; "

@@ -16,9 +16,9 @@ import numpy as np
 from countwalk.stats.histogram import Histogram
 
 MAX_STAKE = 0.9  # below 1, so that one zero cannot ruin the gambler
-# The wealth is shared between three gamblers. The second wins if the run is cut short, the third if the tail is heavy.
-STAKE_FACTORS = np.array([[1], [4], [1 / 8]])
-LN_PURSES = np.log([0.85, 0.1, 0.05])
+# The wealth is shared between gamblers. The second wins if the tail is heavy, the bolder ones if the run is cut short.
+STAKE_FACTORS = np.array([[1], [1 / 8], [4], [16], [128], [1024]])
+LN_PURSES = np.log([0.85, 0.05, 0.07, 0.01, 0.01, 0.01])
 MAX_USEFUL_VARIANCE = 8  # beyond it the variance comes from weights too rare to be seen
 
 

@@ -38,7 +38,7 @@ ASIDE_WORK = SECOND // 20  # from here on, even one pass over the input would ma
 
 def spared_work(walk_work: float, job: Job) -> float:
     """What the exact method may spend to spare a walk of this cost, or of as much as the deadline allows."""
-    return min(WALK_SHARE * min(walk_work, job.budget), MAX_SPARED_WORK)
+    return min(WALK_SHARE * min(walk_work, job.first_budget), MAX_SPARED_WORK)
 
 
 def stoppably(job: Job, pass_work: float, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
