@@ -69,8 +69,8 @@ def _draw(outcomes: Sequence[Outcome], path: Path) -> None:
     least = [1 - each.allowed_misses(FALSE_ALARM / len(outcomes)) / len(each.runs) for each in outcomes]
     promised = [1 - each.family.delta for each in outcomes]
     shares.hlines(heights, least, 1, "0.88", linewidth=6, label="passes")
-    shares.scatter(promised, heights, 50, INK, marker="|", label="1 - delta")
-    shares.scatter(covered, heights, 14, colours, zorder=3)
+    shares.scatter(promised, heights, 50, INK, marker="|", label="1 - delta", zorder=3)
+    shares.scatter(covered, heights, 14, colours, zorder=4)
     shares.set_yticks(heights, [each.family.name for each in outcomes], fontsize=7.5)
     shares.set(ylim=(len(outcomes), -1), title="Share of intervals that hold")
     shares.legend(loc="lower left", frameon=False)
