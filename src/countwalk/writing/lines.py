@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import msgspec
 import numpy as np
-import orjson
 
 from countwalk.results.choices import Choices
 from countwalk.results.models import Models
@@ -98,7 +98,7 @@ def number_lines(rows: np.ndarray, separator: bytes) -> bytes:
         pairs = np.add(rows, np.uint16(ord(separator) << 8 | ord("0")), order="C").astype("<u2", copy=False)
         pairs.view(np.uint8)[:, -1] = NEWLINE
         return pairs.tobytes()
-    text = np.frombuffer(bytearray(orjson.dumps(rows.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)), np.uint8)[1:]
+    text = np.frombuffer(bytearray(msgspec.json.encode(rows.ravel().tolist())), np.uint8)[1:]
     text[-1] = ord(",")  # in place of the closing bracket
     commas = np.flatnonzero(text == ord(","))
     text[commas] = ord(separator)
