@@ -199,8 +199,10 @@ def test_a_killed_command_resumes_with_the_seed_that_it_chose(tmp_path):
     path = tmp_path / "run"
     command = [sys.executable, "-m", "countwalk", "count", "independent-sets", GRID, "--eps", "0.005", "--json"]
     with subprocess.Popen([*command, "--checkpoint", path, "--workers", "1"], stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None and not (path.exists() and path.stat().st_size > 150_000):
-            time.sleep(0.01)
+        sizes = set()
+        while process.poll() is None and len(sizes) < 3:  # the file grows at each save, so by then one has ended
+            time.sleep(0.2)
+            sizes |= {path.stat().st_size} - {0} if path.exists() else set()
         process.kill()
     assert process.returncode == -9
     with closing(sqlite3.connect(path)) as database:

@@ -47,7 +47,8 @@ class Points(Samples):
             raise InputError("an error bar needs at least two samples")
         moments, effective = self.tally(), self.ess_by_coordinate
         mean, error = moments.mean, np.sqrt(moments.squares / (len(self) - 1) / effective)
-        reach = -stdtrit(np.maximum(effective - 1, 1), delta / 2) * error
+        # Each end gets delta / 4. The other half of delta is a margin for skew, and for error in the effective size.
+        reach = -stdtrit(np.maximum(effective - 1, 1), delta / 4) * error
         return Marginals(self.problem.labels, mean, error, mean - reach, mean + reach, delta)
 
     def new_tally(self) -> Moments:
