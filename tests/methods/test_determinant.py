@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import countwalk as cw
-from countwalk.problems.permanent import planar
+from countwalk.problems.permanent import elimination, planar
 from countwalk.runtime.job import Job, Stopped
 
 
@@ -37,9 +37,15 @@ def test_eliminations_that_differ_and_a_call_for_proof_are_refused(monkeypatch):
     board = cw.PerfectMatchings(nx.grid_2d_graph(6, 6))
     with pytest.raises(cw.TargetNotReached, match="not proven"):
         cw.count(board, method="determinant", proven=True)
-    monkeypatch.setattr(planar, "AGREEMENT", 0)
+    monkeypatch.setattr(elimination, "AGREEMENT", 0)
     with pytest.raises(cw.TargetNotReached, match="floats can resolve"):
         cw.count(board, method="determinant")
+
+
+def test_an_eps_that_floats_cannot_meet_is_refused():
+    squares = cw.PerfectMatchings(nx.disjoint_union_all([nx.cycle_graph(4)] * 20))
+    with pytest.raises(cw.TargetNotReached, match="only to an eps of 2e-07"):
+        cw.count(squares, method="determinant", eps=1e-7)
 
 
 def test_a_long_test_of_planarity_runs_where_it_can_be_stopped(monkeypatch):

@@ -8,7 +8,7 @@ from countwalk.methods.method import Declined, Method
 from countwalk.results.checks import Check
 from countwalk.runtime.job import Job
 
-ROOM = 10  # the interval's half-width, over the most by which the two eliminations may differ
+ROOM = 10  # the interval's half-width, over the most by which the eliminations may differ
 
 
 @runtime_checkable
@@ -29,4 +29,9 @@ class Determinant(Method):
         if self.request.proven:
             raise Declined("the rounding of a determinant in floats is tested and not proven; try the method exact")
         ln, check = self._found = self._found or self.problem.in_floats(self.job)
-        yield Estimate(ln, *padded(ln - ROOM * check.limit, ln + ROOM * check.limit), "empirical", (check,))
+        estimate = Estimate(ln, *padded(ln - ROOM * check.limit, ln + ROOM * check.limit), "empirical", (check,))
+        if estimate.gap > self.request.gap:
+            raise Declined(
+                f"floats resolve this determinant only to an eps of {estimate.gap:.1g}; try the method exact"
+            )
+        yield estimate

@@ -23,7 +23,7 @@ from problems.permanent.pairings import (
 )
 
 import countwalk as cw
-from countwalk.problems.permanent import glynn, planar, residues, support
+from countwalk.problems.permanent import elimination, glynn, planar, residues, support
 from countwalk.problems.permanent.banded import Band
 from countwalk.problems.programme.budget import Budget, TooCostly
 from countwalk.runtime.job import Job
@@ -140,7 +140,17 @@ def test_weighted_planar_matrices():
 def test_a_determinant_that_rounding_spoils_is_given_up():
     hilbert = 1 / (np.arange(14)[:, None] + 1.3 * np.arange(14) + 1)
     with pytest.raises(TooCostly):
-        planar.ln_determinant(sp.csc_array(hilbert), Job())
+        elimination.ln_determinant(sp.csc_array(hilbert), Job())
+
+
+@pytest.mark.parametrize(("rows", "weight"), [(1000, 8.5), (6000, 1.5)])
+def test_a_matching_that_underflows_on_its_way_round_a_ring_is_not_lost(rows, weight):
+    """Both matchings weigh 1, but the product along half of the second is beyond floats, in any order."""
+    i, second = np.arange(rows), np.roll(np.repeat([weight, 1 / weight], rows // 2), rows // 4)
+    ring = cw.Permanent(sp.coo_array((np.r_[np.ones(rows), second], (np.r_[i, i], np.r_[i, (i + 1) % rows]))))
+    with pytest.raises(TooCostly):
+        planar.count(support_of(ring), unlimited())
+    assert cw.count(ring).value == pytest.approx(2)
 
 
 def test_a_prime_that_divides_a_pivot_is_left_out():

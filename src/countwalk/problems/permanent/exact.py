@@ -66,13 +66,13 @@ def in_floats(support: Support, job: Job) -> tuple[float, Check]:
     components = Components(support.graph, job)
     if not _may_be_planar(components, support).all():
         raise TooCostly
-    from countwalk.problems.permanent import planar
+    from countwalk.problems.permanent import elimination, planar
 
     budget = Budget(PLANAR_WORK * len(support.graph.edges) + ROUNDS[-2], job)
     parts = (support.part(components.part(number)) for number in np.arange(len(components))[:, None])
     lns, differences = zip(*(planar.count_in_floats(part, budget) for part in parts), strict=True)
-    limit = planar.AGREEMENT * len(lns)
-    return math.fsum(lns), Check("rounding", sum(differences), limit, "two eliminations gave different determinants")
+    limit = elimination.AGREEMENT * len(lns)
+    return math.fsum(lns), Check("rounding", sum(differences), limit, "the eliminations gave different determinants")
 
 
 def _may_be_planar(components: Components, support: Support) -> np.ndarray:

@@ -8,15 +8,14 @@ count. In a bipartite graph the block of rows against columns has the count itse
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.sparse import coo_array, csc_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
-from scipy.sparse.linalg import splu
 
 from countwalk.errors import TargetNotReached
 from countwalk.problems.permanent.banded import Band
+from countwalk.problems.permanent.elimination import factors, ln_determinant
 from countwalk.problems.permanent.kasteleyn import directions
 from countwalk.problems.permanent.scaling import scale
 from countwalk.problems.permanent.support import Support
@@ -29,7 +28,7 @@ MAX_EDGES = 500_000  # the test of planarity holds about 3 kB for each
 MAX_EDGES_HERE = 20_000  # a longer test would run on for seconds after a stop, so it goes to a child
 SOLVE_WORK = 60  # for each entry of the inverse
 MAX_BAND_BYTES = 700_000_000
-AGREEMENT = 1e-9  # asked of two factorisations in floats, and of each step of a sample
+MAX_SLIP = 1e-9  # of the probabilities at each step of a sample: their sum from 1, and each below 0
 SAMPLE_WORK = 0.06  # times the cube of the number of vertices, for the inverse and one sample
 MAX_SAMPLED_VERTICES = 5000  # four dense matrices of this size are held
 DRAW_CELLS = 2**20  # of the samples that are drawn together
@@ -52,7 +51,7 @@ def count(support: Support, budget: Budget) -> tuple[float, int | None]:
 
 
 def count_in_floats(support: Support, budget: Budget) -> tuple[float, float]:
-    """The logarithm, and the difference between two eliminations."""
+    """The logarithm, and the range of its values from several eliminations."""
     band, power, edges, flips = _layout(support)
     signs = _directions(support, band.work(0), budget)[edges] * flips  # floats cost about as much as one prime
     scaled = scale(support, budget.job)
@@ -69,39 +68,17 @@ def _layout(support: Support) -> tuple[Band, int, np.ndarray, np.ndarray]:
     return Band(len(order), np.r_[u, v], np.r_[v, u]), 2, np.tile(edges, 2), np.repeat([1, -1], len(u))
 
 
-def ln_determinant(matrix: csc_array, job: Job) -> tuple[float, float]:
-    """ln |det| if two eliminations in different orders agree, and their difference. Fill-in can cancel in floats."""
-    first, second = (
-        math.fsum(np.log(abs(_factors(version, order, job).U.diagonal())))
-        for version, order in ((matrix, "COLAMD"), (matrix.T.tocsc(), "MMD_ATA"))
-    )
-    if not abs(first - second) < AGREEMENT:
-        raise TooCostly
-    return first, abs(first - second)
-
-
-def _factors(matrix: csc_array, order: str, job: Job) -> Any:
-    try:
-        return job.aside(splu, matrix, order)
-    except RuntimeError:  # singular, by rounding
-        raise TooCostly from None
-
-
 def sampler(support: Support, budget: Budget) -> Callable[[int, np.random.Generator], np.ndarray]:
     n, (u, v), job = len(support.graph), support.graph.edges.T, budget.job
     if n > MAX_SAMPLED_VERTICES:
         raise TooCostly
     signs = _directions(support, SAMPLE_WORK * n**3, budget)
     weights = signs * scale(support, budget.job).weights
-    matrix = np.zeros((n, n))
-    matrix[u, v], matrix[v, u] = weights, -weights
-    factors, inverse = (
-        _factors(csc_array((np.r_[weights, -weights], (np.r_[u, v], np.r_[v, u]))), "COLAMD", job),
-        np.eye(n),
-    )
+    matrix = csc_array((np.r_[weights, -weights], (np.r_[u, v], np.r_[v, u])))
+    solve, inverse = factors(matrix, job).solve, np.eye(n)
     for first, stop in job.slices(n, SOLVE_WORK * n):
-        inverse[first:stop] = factors.solve(inverse[first:stop].T, "T").T
-    draw = partial(_draw, matrix, inverse, job)
+        inverse[first:stop] = solve(inverse[first:stop].T, "T").T
+    draw = partial(_draw, matrix.toarray(), inverse, job)
     try:
         draw(1, np.random.default_rng(0))  # to leave an unstable graph to other methods
     except TargetNotReached:
@@ -137,7 +114,7 @@ def _match(matrix: np.ndarray, inverse: np.ndarray, mates: np.ndarray, job: Job,
         first = current_rows(v, done, low)
         chances = -matrix[v, low:] * first * (mates[:, low:] < 0)
         running = np.maximum(chances, 0).cumsum(axis=1)
-        if not (abs(running[:, -1] - 1).max() < AGREEMENT and chances.min() > -AGREEMENT):
+        if not (abs(running[:, -1] - 1).max() < MAX_SLIP and chances.min() > -MAX_SLIP):
             raise TargetNotReached("rounding spoilt the probabilities of a planar sample; try the method importance")
         u = low + (running > (random.random(samples) * running[:, -1])[:, None]).argmax(axis=1)
         kept[:, done + 1, low:] = current_rows(u, done, low) / first[each, u - low][:, None]
