@@ -3,6 +3,7 @@
 import itertools
 import math
 import operator
+from fractions import Fraction
 
 import networkx as nx
 import numpy as np
@@ -153,6 +154,9 @@ def test_a_model_with_no_state_gets_no_interval():
         (("ab", "01", [("ac", operator.ne)]), "'c', which is not a site"),
         (("ab", "01", [("aa", operator.ne)]), "names a site twice"),
         (("ab", [0, 1], [("ab", operator.sub)]), r"gives -1.0 for \(0, 1\)"),
+        (("ab", "01", [("a", lambda _: Fraction(1, 10**400))]), "rounds to 0"),
+        (("ab", "01", [("a", lambda _: 10**400)]), "that a float can hold"),
+        (("ab", "01", [("a", lambda _: (1, 2))]), "real numbers"),
         ((range(30), [0, 1], [(range(30), max)]), "past the limit"),
     ],
 )
@@ -165,6 +169,11 @@ def test_the_exact_method_keeps_every_digit():
     assert cw.count(colourings(nx.grid_2d_graph(4, 4), 3)).value == 7812
     assert cw.count(colourings(nx.cycle_graph(300), 4)).value == 3**300 + 3
     assert cw.count(colourings(nx.disjoint_union(nx.empty_graph(2), nx.path_graph(2)), 3)).value == 54
+
+
+def test_a_fraction_that_rounds_to_a_whole_number_gives_no_integer():
+    near, one = (FactorModel("a", "01", [("a", lambda _, w=w: w)]) for w in (1 + Fraction(1, 10**20), Fraction(1)))
+    assert (type(cw.count(near).value), type(cw.count(one).value)) == (float, int)
 
 
 def test_exact_counts_and_samples_of_real_weights():

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from fractions import Fraction
 
 import numba
 import numpy as np
@@ -166,6 +167,7 @@ def test_states_may_be_any_hashable_values():
         (lambda: Metropolis(0, steps, abs), "positive weight"),
         (lambda: Metropolis(0, steps, abs, log_weight=abs), "not both"),
         (lambda: Metropolis(1, steps, lambda n: n - 0.5), "at least 0"),
+        (lambda: Metropolis(1, steps, lambda n: Fraction(1, 10**400)), "give log_weight"),
         (lambda: Metropolis(0, steps, log_weight=lambda n: math.nan), "must be finite"),
         (lambda: Metropolis(0, lambda n: [(n + 1) % 3]), "mutual"),
         (lambda: Metropolis(0, lambda n: [n + 1, n - 2]), "mutual"),

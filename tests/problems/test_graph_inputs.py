@@ -47,3 +47,8 @@ def test_an_array_of_floats_is_checked_like_a_list(bad):
     assert cw.count(cw.IndependentSets(path, np.array([0.5, 0]))).value == pytest.approx(1.5)
     with pytest.raises(cw.InputError, match="a fugacity must be 0 or lie between"):
         cw.IndependentSets(path, np.array([0.5, bad]))
+
+
+def test_a_masked_fugacity_is_refused():
+    with pytest.raises(cw.InputError, match="must be a number"):
+        cw.IndependentSets(nx.path_graph(2), np.ma.array([0.5, -7.0], mask=[0, 1]))

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import sys
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -58,7 +59,7 @@ class FactorModel:
         self._scopes: list[list[int]] = []
         self._offsets: list[int] = []  # where each factor's table begins
         known: dict[tuple[Any, int], int] = {}  # factors with the same function share a table
-        tables, entries = [np.zeros(0)], 0
+        tables, entries, self._whole = [np.zeros(0)], 0, not log
         for factor in factors:
             scope, function = _parts(factor, numbers)
             if (function, len(scope)) not in known:
@@ -69,13 +70,16 @@ class FactorModel:
                         f"the factors' tables are past the limit of {MAX_ENTRIES:,} entries; "
                         "use smaller scopes or a WeightedSet, and give factors of one form the same function"
                     )
-                tables.append(_table(function, self.values, len(scope), log))
+                table, whole = _table(function, self.values, len(scope), log)
+                tables.append(table)
+                self._whole &= whole
             self._scopes.append(scope)
             self._offsets.append(known[function, len(scope)])
         self._entries, self._log = np.concatenate(tables), bool(log)
 
     def definition(self) -> tuple:
-        return "factor model", len(self.labels), len(self.values), self._scopes, self._offsets, self._entries, self._log
+        tables = self._offsets, self._entries, self._log, self._whole
+        return "factor model", len(self.labels), len(self.values), self._scopes, *tables
 
     def member(self, row: np.ndarray) -> dict[Hashable, Any]:
         return {site: self.values[place] for site, place in zip(self.labels, row.tolist(), strict=True)}
@@ -85,7 +89,7 @@ class FactorModel:
             return unsolved(self)
         entries, shape, budget = self._entries, (len(self.labels), len(self.values), self._scopes), Budget(work, job)
         try:
-            if sampling or self._log or (entries % 1).any() or (entries >= EXACT_FLOATS).any():
+            if sampling or not self._whole:
                 ln, draw = real_sum(*shape, self._tables(_logarithms(entries, self._log)), budget, sampling)
                 if ln > -math.inf:
                     return Reduction(ln, None, None, lambda n, _, random: draw(n, random))
@@ -135,15 +139,23 @@ def _parts(factor: Any, numbers: dict[Hashable, int]) -> tuple[list[int], Callab
     return [numbers[site] for site in scope], factor[1]
 
 
-def _table(function: Callable[..., float], values: list[Any], arity: int, log: bool) -> np.ndarray:
-    """The function's values, with the last site's value changing fastest."""
-    table = np.array([function(*point) for point in itertools.product(values, repeat=arity)], float)
-    logs = _logarithms(table, log)
-    if (bad := ~((np.abs(logs) <= MAX_LOG_WEIGHT) | (logs == -np.inf))).any():
+def _table(function: Callable[..., float], values: list[Any], arity: int, log: bool) -> tuple[np.ndarray, bool]:
+    """The function's values, with the last site's changing fastest, and whether they are weights that an int holds."""
+    given = np.fromiter((function(*point) for point in itertools.product(values, repeat=arity)), object)
+    try:
+        table = given.astype(float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"a factor must give real numbers that a float can hold ({error}); see log=True") from None
+    logs, rounded = _logarithms(table, log), given != table
+    bad = ~((np.abs(logs) <= MAX_LOG_WEIGHT) | (logs == -np.inf))
+    if not log:
+        bad |= rounded & (table < sys.float_info.min)  # such as a tiny fraction, which would pass for 0
+    if bad.any():
         point = tuple(values[place] for place in np.unravel_index(bad.argmax(), (len(values),) * arity))
-        allowed = f"minus infinity or at most {MAX_LOG_WEIGHT:g} in size" if log else "finite and at least 0"
-        raise InputError(f"a factor gives {table[bad.argmax()]} for {point!r}; it must be {allowed}")
-    return table
+        allowed = f"minus infinity or at most {MAX_LOG_WEIGHT:g} in size" if log else "0 or a positive, finite float"
+        shown = table[bad.argmax()] or "a number that rounds to 0"
+        raise InputError(f"a factor gives {shown} for {point!r}; it must be {allowed}")
+    return table, not (log or rounded.any() or (table % 1).any() or (table >= EXACT_FLOATS).any())
 
 
 def _logarithms(entries: np.ndarray, log: bool) -> np.ndarray:

@@ -23,6 +23,7 @@ from countwalk.runtime.job import Job
 PYTHON_WORK, COMPILED_WORK = (1500, 300), (60, 10)
 LISTING_WORK = 2000  # for each neighbour of each state
 MAX_LISTED = 10**6
+LEAST_FLOAT = math.ulp(0.0)  # a smaller fraction would round to 0
 BLOCK_STEPS = 2**14
 CLIMBING_POWER = 1e12  # of the weights, at which a walk only goes up or sideways
 MAX_CLIMBS = 4096  # rounds of `CLIMB_SWEEPS` sweeps, in case the weight rises for ever
@@ -79,8 +80,8 @@ class Space:
 
         def from_weight(state: Any, level: int) -> float:
             value = weight(state)
-            if not 0 <= value < math.inf:
-                raise InputError("a weight must be a finite number that is at least 0; for huge ones give log_weight")
+            if not (value == 0 or LEAST_FLOAT <= value < math.inf):
+                raise InputError("a weight must be a finite number that is at least 0; past floats, give log_weight")
             return math.log(value) if value > 0 else -math.inf
 
         def from_log_weight(state: Any, level: int) -> float:

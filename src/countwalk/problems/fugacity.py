@@ -57,7 +57,7 @@ def as_fugacity(given: Any, size: int, site: str, spellings: Callable[[], Sequen
 
 def _plainly_real(given: np.ndarray, size: int) -> bool:
     """Whether an array holds valid weights, some of them rounded, which spares a look at each one."""
-    if given.shape != (size,) or given.dtype != float:
+    if type(given) is not np.ndarray or given.shape != (size,) or given.dtype != float:  # a mask would hide some
         return False
     return bool(((given == 0) | (given >= 1 / MAX_FUGACITY) & (given <= MAX_FUGACITY)).all() and (given % 1).any())
 
