@@ -8,6 +8,7 @@ import ctypes
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import llvmlite.binding as llvm
@@ -51,7 +52,10 @@ class Memory:
         return len(self.cells)
 
     def __array__(self, dtype=None, copy=None):
-        return self.copy_to_host()
+        raise TypeError("only `card.download` turns the card's errors into ours")
+
+    def reshape(self, size):
+        return Memory(self.cells.reshape(size))
 
     def copy_to_host(self):
         return self.cells.copy()
@@ -103,7 +107,10 @@ class Card:
         patch.setattr(devices, "get_context", lambda: SimpleNamespace(device=H100))
         patch.setattr("countwalk.runtime.cuda.obstacle", lambda: None)
         patch.setattr(card, "resident_threads", lambda: threads)
-        patch.setattr(card, "zeros", lambda shape, dtype: Memory(np.zeros(shape, dtype)))
+        patch.setattr(card.cuda, "current_context", lambda: None)
+        patch.setattr(card.cuda, "gpus", [nullcontext()])
+        patch.setattr(card.cuda, "device_array", lambda shape, dtype: Memory(np.ones(shape, dtype)))
+        patch.setattr(card, "device_memset", lambda array, byte, size: array.cells.view(np.uint8)[:size].fill(byte))
         patch.setattr(card.cuda, "to_device", lambda array: Memory(array.copy()))
         patch.setattr(card, "_run", self._run)
 

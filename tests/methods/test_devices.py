@@ -5,8 +5,10 @@ import os
 import pickle
 import subprocess
 import sys
+from contextlib import nullcontext
 from functools import partial
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import cloudpickle
 import networkx as nx
@@ -14,7 +16,7 @@ import numpy as np
 import pytest
 
 import countwalk as cw
-from countwalk.methods import devices
+from countwalk.methods import devices, self_check
 from countwalk.methods.anneal import plan_anneal
 from countwalk.problems.hard_core import tally
 from countwalk.problems.hard_core.edges import EdgeWalk
@@ -31,7 +33,9 @@ START = "import sys, countwalk as cw, numpy as np\nproblem = cw.IndependentSets(
 
 def run(program):
     variables = os.environ | {"CUDA_VISIBLE_DEVICES": "", "NUMBA_ENABLE_CUDASIM": "0"}
-    return subprocess.run([sys.executable, "-c", START + program], env=variables, capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, "-c", START + program], env=variables, capture_output=True, text=True, timeout=300
+    )
 
 
 def test_a_small_job_never_imports_cuda():
@@ -41,7 +45,6 @@ def test_a_small_job_never_imports_cuda():
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(cuda, "find_spec", lambda name: None)
-    monkeypatch.setattr(cuda, "obstacle", cuda.obstacle.__wrapped__)
     with pytest.raises(cw.InputError, match=r"pip install 'countwalk\[gpu\]'"):
         cw.count(cw.IndependentSets(nx.path_graph(3)), device="cuda")
 
@@ -88,10 +91,46 @@ def test_a_card_that_will_not_do_is_named(monkeypatch, capability, processors, c
     pytest.importorskip("numba_cuda")
     card = SimpleNamespace(compute_capability=capability, MULTIPROCESSOR_COUNT=processors)
     monkeypatch.setattr("numba.cuda.is_available", lambda: capability is not None)
+    monkeypatch.setattr("numba.cuda.gpus", [nullcontext()])
     monkeypatch.setattr("numba.cuda.cuda_error", lambda: None)
     monkeypatch.setattr("numba.cuda.get_current_device", lambda: card)
-    reason = cuda.obstacle.__wrapped__()
+    reason = cuda.obstacle()
     assert reason is None if complaint is None else complaint in reason
+
+
+def test_a_card_that_is_taken_is_passed_over_and_asked_again(monkeypatch):
+    pytest.importorskip("numba_cuda")
+    from numba.cuda.cudadrv.driver import CudaAPIError
+
+    opening = Mock(side_effect=CudaAPIError(46, "CUDA_ERROR_DEVICE_UNAVAILABLE"))
+    monkeypatch.setattr("numba.cuda.is_available", lambda: True)
+    monkeypatch.setattr("numba.cuda.gpus", [nullcontext()])
+    monkeypatch.setattr("numba.cuda.get_current_device", opening)
+    walk = VertexWalk.specimen()
+    assert devices.place(walk, Job(device="auto"), lambda each: SECOND * (1000 if each is walk else 1)) is walk
+    with pytest.raises(cw.InputError, match="DEVICE_UNAVAILABLE"):
+        cuda.require()
+    opening.side_effect = [SimpleNamespace(compute_capability=(9, 0), MULTIPROCESSOR_COUNT=132)]
+    assert cuda.obstacle() is None
+
+
+@pytest.mark.parametrize(("processors", "taken"), [(132, True), (14, False)])
+def test_auto_prices_the_card_that_is_there(monkeypatch, processors, taken):
+    card = SimpleNamespace(resident_threads=lambda: 512 * processors, HELD_WORDS=1)
+    monkeypatch.setattr("countwalk.runtime.cuda.team._card", lambda: card)
+    monkeypatch.setattr(cuda, "obstacle", lambda: None)
+    monkeypatch.setattr(devices, "verify", lambda kind: None)
+    walk = cw.IndependentSets(nx.grid_2d_graph(32, 32)).walk()
+    placed = devices.place(walk, Job(device="auto"), lambda walk: plan_anneal(walk, 0.05, 130, 1e-4).work)
+    assert devices.is_on_gpu(placed) == taken
+
+
+def test_a_graph_is_coloured_once_for_all_widths(monkeypatch):
+    walk, job = VertexWalk.specimen(), Job(device="cuda")
+    job.remote = "an executor"
+    monkeypatch.setattr(walk, "colour_classes", Mock(wraps=walk.colour_classes))
+    devices.scout(devices.place(walk, job, lambda walk: 1 / walk.lanes))
+    assert walk.colour_classes.call_count == 1
 
 
 @pytest.mark.parametrize("kind", [VertexWalk, EdgeWalk, WindowWalk, HitAndRun], ids=lambda kind: kind.__name__)
@@ -100,7 +139,7 @@ def test_walks_and_couplings_pickle_without_their_kernels(kind):
     pickled = cloudpickle.dumps((walk, list(walk.couplings()) if hasattr(walk, "couplings") else []))
     assert b"numba" not in pickled
     for (_, ours), (_, theirs) in zip(
-        devices.trial(walk, CPU), devices.trial(pickle.loads(pickled)[0], CPU), strict=True
+        self_check.trial(walk, CPU), self_check.trial(pickle.loads(pickled)[0], CPU), strict=True
     ):
         assert np.array_equal(ours, theirs)
 

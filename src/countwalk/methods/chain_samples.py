@@ -12,7 +12,7 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 
 from countwalk.errors import TargetNotReached
-from countwalk.methods.devices import is_on_gpu, place
+from countwalk.methods.devices import is_on_gpu, on_host, place
 from countwalk.methods.method import Block, Declined, Method
 from countwalk.methods.rows import watched
 from countwalk.results.checks import Check
@@ -167,5 +167,5 @@ def _moved(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A batch's new state, and its draws. A batch with no state yet starts here, where its device is."""
     state, count, thinning = item
-    state = lanes.copy(np.asarray(chains.start(random, job)) if state is None else state)
+    state = lanes.copy(on_host(chains, chains.start(random, job)) if state is None else state)
     return state, chains.draw(state, count, thinning, random, job)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from countwalk.methods.anneal import Anneal
-from countwalk.methods.devices import scout
+from countwalk.methods.devices import on_host, scout
 from countwalk.methods.rejection import WEIGHT_DELTA, WEIGHT_GAP, Rejection
 from countwalk.methods.rows import Packed, pack, unpack, watched
 from countwalk.methods.runs import Schedule, advance, dwell
@@ -55,7 +55,7 @@ def forgetting_lag(walk: Walk, job: Job) -> tuple[int, tuple[Check, ...]] | None
     """The sweeps after which no memory can be seen, between annealed walks and walks from heavy states."""
     job.phase("checking")
     lag, random = FIRST_LAG, job.random()
-    pair = [walk.heavy_states(random, job), np.asarray(_fresh_state(walk, walk.pilot_sweeps, job, random))]
+    pair = [walk.heavy_states(random, job), on_host(walk, _fresh_state(walk, walk.pilot_sweeps, job, random))]
     while lag <= ALWAYS_LAG or (lag <= MAX_LAG and 2 * MOVES * lag * walk.sweep_work <= MAX_TEST_WORK):
         checks = _memory_checks(walk, pair, lag, job)
         if all(check.passed for check in checks):

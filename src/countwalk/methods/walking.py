@@ -11,7 +11,7 @@ import numpy as np
 
 from countwalk.errors import InputNote, TargetNotReached
 from countwalk.methods.anneal import MIN_WEIGHTS, Anneal, plan_anneal
-from countwalk.methods.devices import is_on_gpu, place, runs_work
+from countwalk.methods.devices import cpu_in_reserve, is_on_gpu, limit_batches, place, runs_work
 from countwalk.methods.estimate import Estimate
 from countwalk.methods.forgetting import walked_samples
 from countwalk.methods.method import Block, Method
@@ -21,6 +21,7 @@ from countwalk.methods.sandwich import Sandwich
 from countwalk.methods.tuning import Planner, Tuner
 from countwalk.methods.walks import Coupled, OnGrid, Prepared, Walk, Walkable
 from countwalk.results.count import MAX_FLOAT_LN
+from countwalk.runtime.cuda import CardFailed
 from countwalk.runtime.job import SECOND, Job, Stopped
 
 Built = TypeVar("Built")
@@ -31,6 +32,7 @@ REQUESTED_WORK = 20 * SECOND  # when a proof is asked for, one batch may take th
 SANDWICH_BATCHES = 3  # about what a count draws when perfect samples are dear, the pilot included
 PROOF_PRICE = 2  # about what a sandwich costs over an empirical count, for the choice of a device
 GPU_CORES = 50  # about what a GPU is worth, for choosing its width when max_time is too short for eps
+RESERVE_DELTA = 1 / 16  # the share that `auto` keeps back on a GPU, for a second count on the CPU if the card fails
 CHECK_BATCHES = 8  # the checks of empirical samples cost about as much as this many batches
 
 # When max_time is too short for eps, a first pass aims at what a share of it affords, with a share of delta.
@@ -42,6 +44,7 @@ SLOW_BUILDING = SECOND / 4  # a walk that takes longer to build is built where t
 class Walking(Method):
     name = "anneal"
     _route: Anneal | Sandwich | None = None
+    _delta_share = 1.0  # less once a card has failed with some of it spent
 
     @staticmethod
     def applies(problem: Any, sampling: bool) -> bool:
@@ -75,6 +78,8 @@ class Walking(Method):
         must_prove = self.request.proven or self.request.method == "sandwich"
         affordable = max(AFFORDABLE_WORK, AFFORDABLE_MULTIPLE * empirical_work) / batches
         sampler = find_sampler(walk, max(REQUESTED_WORK, 10 * affordable) if must_prove else affordable, self.job)
+        if must_prove and sampler is None and is_on_gpu(walk) and self.job.device == "auto":
+            raise CardFailed("perfect samples are out of reach on the GPU")  # where a batch is wider, and dearer
         if must_prove or sampler is not None:
             self.name = "sandwich"
         if must_prove and sampler is None:
@@ -89,21 +94,33 @@ class Walking(Method):
         gap, best = self.request.gap - self._grid_error[0], None
         if gap <= 0:
             raise TargetNotReached(f"the walk's coordinates cannot resolve an eps below {self._grid_error[0]:.2g}")
-        for route, aim in self._passes(gap):
-            for estimate in route.narrow(aim):
-                best = best if estimate is not None and best is not None and best.gap < estimate.gap else estimate
-                yield None if best is None else self._off_grid(best)
-                if best is not None and best.gap <= gap:
-                    return
+        for estimate in self._on_any_device(gap):
+            best = best if estimate is not None and best is not None and best.gap < estimate.gap else estimate
+            yield None if best is None else self._off_grid(best)
+            if best is not None and best.gap <= gap:
+                return
+
+    def _on_any_device(self, gap: float) -> Iterator[Estimate | None]:
+        with cpu_in_reserve(self.job):
+            for route, aim in self._passes(gap):
+                yield from route.narrow(aim)
+            return
+        # The weights so far are not added to: the batch that the failure cut is more likely a slow one.
+        self.name, self._delta_share = Walking.name, 1.0 if self._route is None else RESERVE_DELTA
+        self._route = None
+        self._tuner.move(self._walk)
+        yield from self._on_any_device(gap)
 
     def _passes(self, gap: float) -> list[tuple[Anneal | Sandwich, float]]:
         """Routes to follow in turn, each with its aim. There are two only when `max_time` is too short for eps."""
-        tuner, delta = self._tuner, self.request.delta
+        tuner, delta = self._tuner, self._delta_share * self.request.delta
         if self._route is None:
             # With a checkpoint the work goes on in a later run, so a deadline has no say in it.
             first_work = FIRST_PASS_TIME * self.job.budget if self.job.checkpoint is None else math.inf
             if self.job.device != "cpu":
                 self._place(gap, first_work)
+            if self.job.device == "auto" and is_on_gpu(tuner.walk):
+                delta *= 1 - RESERVE_DELTA
             empirical_work = tuner.forecast(partial(plan_anneal, tuner.walk, delta), gap)
             sampler = self._sampler(tuner.walk, min(empirical_work, first_work / 4), SANDWICH_BATCHES)
             route = partial(Anneal, tuner) if sampler is None else partial(Sandwich, tuner, sampler)
@@ -121,6 +138,7 @@ class Walking(Method):
         gap = tuner.affordable_gap(partial(plan_anneal, self._walk, delta), gap, GPU_CORES * work)
         price = 1 if self.request.method == "anneal" else PROOF_PRICE
         tuner.move(place(self._walk, job, lambda walk: price * tuner.forecast(partial(plan_anneal, walk, delta), gap)))
+        limit_batches(tuner.walk, job)
 
     def _advise(self, planner: Planner, gap: float) -> None:
         """Say before a long wait what a short one would give. On a huge problem that is still close, in ln."""
@@ -150,11 +168,28 @@ class Walking(Method):
         return replace(estimate, low=estimate.low - self._grid_error[0], high=estimate.high + self._grid_error[1])
 
     def blocks(self, n: int) -> Iterator[Block]:
+        return self._completed(n, self._blocks(n))
+
+    def _completed(self, n: int, blocks: Iterator[Block]) -> Iterator[Block]:
+        """If a card fails the CPU draws the rest. Its label stands for all, so after empirical ones it is empirical."""
+        empirical = False
+        with cpu_in_reserve(self.job):
+            for block in blocks:
+                n, empirical = n - len(block.rows), block.guarantee == "empirical"
+                yield block
+            return
+        self.name = Walking.name
+        yield from self._walked_blocks(self._walk, n) if empirical else self._blocks(n)
+
+    def _blocks(self, n: int) -> Iterator[Block]:
         walk = self._sampling_walk(n, 2 * self._walk.pilot_sweeps)
         batches = -(-n // walk.lanes)
         work = (batches + CHECK_BATCHES) * 2 * walk.pilot_sweeps * walk.sweep_work
-        if (sampler := self._sampler(walk, work, batches + 1)) is not None:
-            return self._perfect_blocks(walk, sampler, n)
+        sampler = self._sampler(walk, work, batches + 1)
+        yield from self._walked_blocks(walk, n) if sampler is None else self._perfect_blocks(walk, sampler, n)
+
+    def _walked_blocks(self, walk: Walk, n: int) -> Iterator[Block]:
+        limit_batches(walk, self.job)
         walked = walked_samples(walk, n, self.request.tv, self.job)
         return (Block(rows, "empirical", checks) for rows, checks in walked)
 
@@ -166,7 +201,7 @@ class Walking(Method):
         except TargetNotReached:  # there is no walk
             return None
         self.name = "sandwich"
-        return None if sampler is None else self._perfect_blocks(walk, sampler, n)
+        return None if sampler is None else self._completed(n, self._perfect_blocks(walk, sampler, n))
 
     def _sampling_walk(self, n: int, sweeps: float) -> Walk:
         return place(self._walk, self.job, partial(runs_work, n, sweeps))
@@ -177,6 +212,7 @@ class Walking(Method):
             found = find_sampler(wide, n / walk.lanes * sampler.work / -(-n // wide.lanes), self.job)
             walk, sampler = (walk, sampler) if found is None else (wide, found)
         job, firsts = self.job, range(0, n, walk.lanes)
+        limit_batches(walk, job)
         job.phase("sampling", len(firsts) * sampler.work)
         for packed in job.share("perfect samples", partial(_perfect_rows, walk, sampler, n), firsts, sampler.work):
             for rows in unpack(packed):

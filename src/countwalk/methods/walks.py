@@ -116,7 +116,7 @@ class Coupled(Protocol):
 class Portable(Protocol):
     """A walk whose kernels any team of `runtime.teams` can run. A state that it makes may then live on a GPU.
 
-    It takes such states and NumPy arrays alike, and `np.asarray` turns the first kind into the second.
+    It takes such states and NumPy arrays alike, and `team.fetch` turns the first kind into the second.
     """
 
     team: Any

@@ -46,7 +46,7 @@ def _colour(
         taken = np.uint64(0)
         for entry in range(reads[0][site], reads[0][site + 1]):
             taken |= written[reads[1][entry]]
-        for colour in range(ROUND_COLOURS):
+        for colour in range(ROUND_COLOURS if ~taken else 0):  # at a hub nearly every site waits for a later round
             bit = np.uint64(1) << np.uint64(colour)
             if not taken & bit:
                 colours[site] = first + colour

@@ -5,7 +5,9 @@ import pickle
 import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import permutations
+from unittest.mock import MagicMock, Mock
 
 import cloudpickle
 import networkx as nx
@@ -16,13 +18,13 @@ from scipy import stats
 
 import countwalk as cw
 from countwalk.errors import InputNote
-from countwalk.methods import devices
+from countwalk.methods import devices, self_check, walking
 from countwalk.methods.perfect import PerfectSampler
 from countwalk.problems.hard_core.edges import EdgeWalk
 from countwalk.problems.hard_core.vertices import VertexWalk
 from countwalk.problems.linear_extensions.walk import WindowWalk
 from countwalk.problems.polytope.walk import HitAndRun
-from countwalk.runtime.cuda import checks
+from countwalk.runtime.cuda import CardFailed, checks
 from countwalk.runtime.cuda.team import CudaTeam
 from countwalk.runtime.job import SECOND, Job
 
@@ -40,7 +42,7 @@ def module_card():
 
     with pytest.MonkeyPatch.context() as patch:
         yield Card(patch, threads=32)
-    devices._fault.cache_clear()
+    self_check._pass.cache_clear()
 
 
 @pytest.fixture
@@ -51,31 +53,43 @@ def card(module_card):
 
 @each_kind
 def test_the_self_check_passes(card, kind):
-    assert devices._fault.__wrapped__(kind) is None
+    assert not list(self_check._faults(kind.specimen()))
     assert ("_relay", 8, 4) in card.launches
+    assert (("cool", 16, 1) if kind is HitAndRun else ("_sum", 16, 2)) in card.launches
+
+
+@pytest.mark.parametrize("kind", [VertexWalk, EdgeWalk])
+def test_the_specimen_makes_a_tally_carry(kind):
+    walk, log_weights = kind.specimen(), np.zeros(512)
+    levels = walk.levels(np.array([0, 0.4]))
+    walk.sweep(walk.start(), levels, False, log_weights, np.random.default_rng(0))
+    assert log_weights.max() > 16 * np.log1p(walk.fugacities(levels)[1])
 
 
 @each_kind
 def test_every_copy_of_a_wide_walk_agrees_with_the_cpu(card, kind):
     """With one stream for all words, a wide row holds each of the CPU's lanes four times, in some order."""
-    narrow = dict(devices.trial(kind.specimen(), checks.AlikeTeam()))
-    for name, wide in devices.trial(kind.specimen(), checks.AlikeCudaTeam(4)):
-        if name.startswith(("forward", "bounds", "gaps", "samples")):
-            assert devices.agree(np.sort(wide), np.sort(np.tile(narrow[name], 4))), name
+    narrow = dict(self_check.trial(kind.specimen(), checks.AlikeTeam()))
+    for name, wide in self_check.trial(kind.specimen(), checks.AlikeCudaTeam(4)):
+        axis = 1 if name == "points" else -1
+        assert self_check.agree(np.sort(wide, axis), np.sort(narrow[name], axis).repeat(4, axis)), name
 
 
+@pytest.mark.filterwarnings("ignore:Not adding .*cudadevrt")
 def test_every_kernel_compiles_to_ptx_with_correct_rounding_and_links(card):
     for kind in KINDS:
-        dict(devices.trial(kind.specimen(), checks.AlikeCudaTeam()))
+        dict(self_check.trial(kind.specimen(), checks.AlikeCudaTeam()))
     names = Counter(kernel.__name__ for kernel, _ in card.compiled)
     assert names["sweep"] == 2 and names["scatter"] == 2
     assert names.keys() >= {"_sweeps", "_resample", "_doubts", "_count", "anneal", "couple", "apart", "cool", "roam"}
     for (kernel, _), compiled in card.compiled.items():
-        assert ".target sm_90" in compiled.ptx and ".minnctapersm 4" in compiled.ptx
-        assert not re.search(r"(approx|full|ftz)\.f32|\.local", compiled.ptx)
+        ptx = compiled.kernel.library.get_lto_ptx()  # what a card gets has been optimised again, at link time
+        assert ".target sm_90" in ptx and ".minnctapersm 4" in ptx
+        assert not re.search(r"(approx|full|ftz)\.f32|\.local", ptx)
+        assert ".nc." not in ptx  # such a load may miss another member's store, barrier or no barrier
         assert compiled.kernel.library.get_cubin().code
         if kernel.__name__ in ("_sweeps", "_resample", "couple"):  # no rounding, fused or not, can upset their order
-            assert not re.search(r"\.f(32|64)", compiled.ptx)
+            assert not re.search(r"\.f(32|64)", ptx)
 
 
 @pytest.mark.parametrize("problem", small_problems().values(), ids=small_problems())
@@ -167,27 +181,125 @@ def test_auto_takes_the_card_only_for_work_that_repays_it(card):
     walk = VertexWalk.specimen()
     assert devices.is_on_gpu(devices.place(walk, Job(device="auto"), dear))
     assert devices.place(walk, Job(device="auto"), lambda walk: 1000 * SECOND) is walk
-    assert devices.place(walk, Job(device="auto", max_time=1), dear) is walk
+    assert devices.place(walk, Job(device="auto", max_time=10), dear) is walk
     assert devices.place(walk, Job(device="cpu"), dear) is walk
 
 
+def test_workers_are_limited_only_while_the_card_is_in_use(card):
+    walk, job = VertexWalk.specimen(), Job(workers=16, device="auto")
+    wide = devices.place(walk, job, dear)
+    devices.limit_batches(walk, job)
+    assert job.workers == 16
+    with pytest.warns(InputNote), devices.cpu_in_reserve(job):
+        devices.limit_batches(wide, job)
+        assert job.workers == devices.FEEDING_WORKERS
+        raise CardFailed("it fell off the bus")
+    assert (job.workers, job.device) == (16, "cpu")
+
+
+def test_the_first_card_is_used_whatever_the_thread_has_chosen(card, monkeypatch):
+    first, current = MagicMock(), []
+    first.__enter__.side_effect, first.__exit__.side_effect = lambda: current.append(0), lambda *_: current.pop()
+    monkeypatch.setattr("numba.cuda.gpus", [first])
+    monkeypatch.setattr("numba.cuda.to_device", lambda array: list(current))
+    assert CudaTeam().keep(np.zeros(1)).uploaded == [0] and not current
+
+
+def without_other_members(team, array):
+    return team.fetch(array)[0]
+
+
+def without_their_floats(team, array, total=CudaTeam.total):
+    return total(team, array) if array.dtype == np.uint64 else team.fetch(array)[0]
+
+
 @pytest.mark.parametrize(
-    ("method", "spoilt", "complaint"),
+    ("target", "spoilt", "complaint"),
     [
-        ("total", lambda team, array: team.fetch(array)[0] + 1, "forward weights differ"),
-        ("total", lambda team, array: team.fetch(array)[0], "do not work together"),
-        ("pick", lambda team, array, rows: 1 / 0, "ZeroDivisionError"),
+        ("team.CudaTeam.total", lambda team, array: team.fetch(array)[0] + 1, "forward weights differ from the CPU's"),
+        ("team.CudaTeam.total", without_other_members, "do not work together"),
+        ("team.CudaTeam.total", without_their_floats, "forward weights differ between a narrow team and a wide"),
+        ("card._run", lambda *launch: 1 / 0, "ZeroDivisionError"),
     ],
-    ids=["wrong weights", "a member left out", "an error"],
+    ids=["wrong weights", "a member left out", "a member's weights left out", "an error"],
 )
-def test_a_card_that_fails_the_self_check_is_not_used(card, monkeypatch, request, method, spoilt, complaint):
-    devices._fault.cache_clear()
-    request.addfinalizer(devices._fault.cache_clear)
-    monkeypatch.setattr(CudaTeam, method, spoilt)
+def test_a_card_that_fails_the_self_check_is_not_used(card, monkeypatch, target, spoilt, complaint):
+    self_check._pass.cache_clear()
     problem = cw.IndependentSets(nx.cycle_graph(6))
-    with pytest.warns(InputNote, match=complaint):
-        assert not devices.is_on_gpu(devices.place(problem.walk(), Job(device="auto"), dear))
-    with ThreadPoolExecutor(1) as pool:
-        for executor in (None, pool):
-            with pytest.raises(cw.InputError, match=complaint):
-                cw.count(problem, method="anneal", device="cuda", executor=executor)
+    with monkeypatch.context() as patch:
+        patch.setattr(f"countwalk.runtime.cuda.{target}", spoilt)
+        with pytest.warns(InputNote, match=complaint):
+            assert not devices.is_on_gpu(devices.place(problem.walk(), Job(device="auto"), dear))
+        with ThreadPoolExecutor(1) as pool:
+            for executor in (None, pool):
+                with pytest.raises(cw.TargetNotReached, match=complaint):
+                    cw.count(problem, method="anneal", device="cuda", executor=executor)
+    assert devices.is_on_gpu(devices.place(problem.walk(), Job(device="auto"), dear))
+
+
+@pytest.fixture
+def eager(card, monkeypatch):
+    """`auto` takes the card for any job."""
+    monkeypatch.setattr(devices, "SETUP_WORK", -1000 * SECOND)
+    monkeypatch.setattr(devices, "MAX_BATCH_BYTES", 1)
+    self_check.verify(VertexWalk)
+    card.launches.clear()
+
+
+def fill_memory_at(card, monkeypatch, call):
+    """Make `call()`, and let the card's memory run out three quarters of the way through it next time."""
+    from numba import cuda
+    from numba.cuda.cudadrv.driver import CudaAPIError
+
+    call()
+    last = 3 * len(card.launches) // 4
+    card.launches.clear()
+
+    def allocate(shape, dtype, allocate=cuda.device_array):
+        if len(card.launches) >= last:
+            raise CudaAPIError(2, "CUDA_ERROR_OUT_OF_MEMORY")
+        return allocate(shape, dtype)
+
+    monkeypatch.setattr(cuda, "device_array", allocate)
+
+
+@pytest.mark.parametrize(("method", "guarantee"), [("sandwich", "proven"), ("anneal", "empirical")])
+def test_the_cpu_finishes_a_count_within_delta_when_the_card_fails(card, eager, monkeypatch, method, guarantee):
+    count = partial(cw.count, cw.IndependentSets(nx.cycle_graph(6)), method=method, delta=1e-4, rng=0, workers=1)
+    fill_memory_at(card, monkeypatch, count)
+    monkeypatch.setattr(walking, method.title(), route := Mock(wraps=getattr(walking, method.title())))
+    with pytest.warns(InputNote, match="OUT_OF_MEMORY.*the CPU takes over"):
+        result = count()
+    assert covers(result, math.log(18)) and result.reached and (result.guarantee, result.method) == (guarantee, method)
+    on_gpu, on_cpu = (call.args[-1] for call in route.call_args_list)
+    assert on_gpu + on_cpu == pytest.approx(1e-4)
+    card.launches.clear()
+    with pytest.raises(cw.TargetNotReached, match=r"the GPU failed.*OUT_OF_MEMORY") as refusal:
+        count(device="cuda", eps=0.01)
+    assert covers(refusal.value.partial, math.log(18))
+
+
+@pytest.mark.parametrize("method", ["sandwich", "anneal", "auto"])
+def test_the_cpu_draws_the_rest_of_the_samples_when_the_card_fails(card, eager, monkeypatch, method):
+    """With `auto` the card finds no coupling and the CPU would, but empirical samples must not end up as exact."""
+    problem, find = cw.IndependentSets(nx.cycle_graph(7)), walking.find_sampler
+    if method == "auto":
+        monkeypatch.setattr("countwalk.methods.routes.Route._solves", lambda *arguments: False)
+        monkeypatch.setattr(
+            walking, "find_sampler", lambda walk, *rest: None if devices.is_on_gpu(walk) else find(walk, *rest)
+        )
+    sample = partial(cw.sample, problem, 30_000, method=method, rng=0, workers=2)
+    fill_memory_at(card, monkeypatch, sample)
+    with pytest.warns(InputNote, match="the CPU takes over"):
+        samples = sample()
+    assert len(samples) == 30_000 and samples.guarantee == ("exact" if method == "sandwich" else "empirical")
+    assert p_value(problem, np.asarray(samples)) > FALSE_ALARM
+
+
+def test_a_proof_that_only_the_cpu_can_afford_is_still_given(card, eager, monkeypatch):
+    monkeypatch.setattr("countwalk.runtime.cuda.team.SLOWDOWN", 1e8)
+    monkeypatch.setattr(devices, "SETUP_WORK", -math.inf)
+    monkeypatch.setattr(walking, "AFFORDABLE_MULTIPLE", 0)
+    with pytest.warns(InputNote, match="out of reach on the GPU"):
+        result = cw.count(cw.IndependentSets(nx.cycle_graph(6)), method="sandwich", delta=1e-4, rng=0)
+    assert result.guarantee == "proven" and covers(result, math.log(18))

@@ -20,7 +20,7 @@ PROGRAM = """
 import json, sys
 import networkx as nx, numpy as np
 import countwalk as cw
-from countwalk.methods import devices
+from countwalk.methods import devices, self_check
 from countwalk.runtime.cuda import card, team
 
 sys.setswitchinterval(1e-4)  # the simulator spins while it waits for its threads
@@ -30,7 +30,6 @@ card._run = lambda kernel, *rest: launches.append([kernel.__name__, rest[1][1]])
 
 
 def answer(call, problem, *arguments, **options):
-    devices._verify(type(problem.walk()))  # so that its launches are not counted
     launches.clear()
     result = call(problem, *arguments, device="cuda", rng=0, workers=1, **options)
     value = np.asarray(result).tolist() if call is cw.sample else [result.ln_low, result.ln_high]
@@ -39,6 +38,8 @@ def answer(call, problem, *arguments, **options):
 
 sets, matchings = cw.IndependentSets(nx.path_graph(3)), cw.Matchings(nx.path_graph(3))
 orders, triangle = cw.LinearExtensions([(0, 2), (1, 2)]), cw.Polytope([[1, 1]], [1], bounds=(0, None))
+self_check.verify(type(orders.walk()))
+devices.verify = lambda kind: None  # the others are slow here, and test_generated_code.py has them
 answers = {
     "count sets": answer(cw.count, sets, method="sandwich", eps=1),
     "count matchings": answer(cw.count, matchings, method="anneal", eps=3),
@@ -56,7 +57,8 @@ print(json.dumps(answers))
 @pytest.fixture(scope="module")
 def answers():
     variables = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
-    run = subprocess.run([sys.executable, "-W", "error", "-c", PROGRAM], env=variables, capture_output=True, text=True)
+    command = [sys.executable, "-W", "error", "-c", PROGRAM]
+    run = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=900)
     assert run.returncode == 0, run.stderr
     return json.loads(run.stdout)
 

@@ -48,7 +48,9 @@ class EdgeWalk(HardCoreWalk):
 
     @classmethod
     def specimen(cls) -> Self:
-        return cls(Graph(range(4), np.array([[0, 1], [0, 2], [1, 2], [2, 3]], np.int32)), np.linspace(0.3, 1.5, 4))
+        """A triangle with a tail, and enough lone edges that a tally carries."""
+        edges = np.vstack([[[0, 1], [0, 2], [1, 2], [2, 3]], np.arange(4, 36).reshape(-1, 2)])
+        return cls(Graph(range(36), edges.astype(np.int32)), np.linspace(1.5, 0.3, 20))
 
     def colour_classes(self) -> Stages:
         ends = 2 * np.arange(self.sites + 1), self._graph.edges.ravel()

@@ -50,11 +50,9 @@ class VertexWalk(HardCoreWalk):
 
     @classmethod
     def specimen(cls) -> Self:
-        """Two triangles with a common vertex, so that there is a coupling of cliques too."""
-        return cls(
-            Graph(range(5), np.array([[0, 1], [0, 2], [1, 2], [2, 3], [2, 4], [3, 4]], np.int32)),
-            np.linspace(0.3, 1.5, 5),
-        )
+        """Bow ties, so that there is a coupling of cliques too, and enough of them that a tally carries."""
+        edges = np.array([[0, 1], [0, 2], [1, 2], [2, 3], [2, 4], [3, 4]]) + np.arange(0, 20, 5)[:, None, None]
+        return cls(Graph(range(20), edges.reshape(-1, 2).astype(np.int32)), np.linspace(0.3, 1.5, 20))
 
     def colour_classes(self) -> Stages:
         return coloured(self.links, (np.arange(self.sites + 1), np.arange(self.sites)), self.sites)

@@ -2,6 +2,8 @@
 
 import math
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -11,7 +13,7 @@ from numba.cuda.core import config
 from numba.cuda.cudadrv.driver import device_memset
 from numpy.typing import DTypeLike
 
-from countwalk.runtime.cuda import BLOCK_THREADS, RESIDENT_BLOCKS, simulated, threads
+from countwalk.runtime.cuda import BLOCK_THREADS, RESIDENT_BLOCKS, CardFailed, simulated, threads
 from countwalk.runtime.cuda.twins import SIMULATED, kernel_twin
 
 HELD_WORDS = simulated.HELD_WORDS if SIMULATED else threads.HELD_WORDS
@@ -23,7 +25,19 @@ config.CUDA_LOW_OCCUPANCY_WARNINGS = False  # the grids of small problems and of
 _turn = threading.Lock()
 
 
+@contextmanager
+def _on_card() -> Iterator[None]:
+    """Use the first card, whichever one other libraries have chosen for this thread. Any error is the card's."""
+    try:
+        cuda.current_context()  # a thread with no context keeps this one, in which dropped arrays are then freed
+        with cuda.gpus[0]:
+            yield
+    except Exception as error:  # the compiler and the driver have no common class of errors
+        raise CardFailed(f"the GPU failed: {type(error).__name__}: {error}") from error
+
+
 @cache
+@_on_card()
 def resident_threads() -> int:
     """How many threads are sure to run at once, as those that wait for each other must."""
     if SIMULATED:
@@ -31,6 +45,7 @@ def resident_threads() -> int:
     return cuda.get_current_device().MULTIPROCESSOR_COUNT * RESIDENT_BLOCKS * BLOCK_THREADS
 
 
+@_on_card()
 def zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Any:
     array = cuda.device_array(shape, np.dtype(dtype))
     if array.size:
@@ -38,16 +53,27 @@ def zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Any:
     return array
 
 
+@_on_card()
 def upload(value: Any) -> Any:
     """The same argument of a kernel, with a copy on the card in place of each NumPy array."""
+    return _uploaded(value)
+
+
+def _uploaded(value: Any) -> Any:
     if isinstance(value, tuple):
-        return getattr(value, "_make", tuple)(map(upload, value))
+        return getattr(value, "_make", tuple)(map(_uploaded, value))
     return cuda.to_device(np.ascontiguousarray(value)) if isinstance(value, np.ndarray) else value
 
 
+@_on_card()
+def download(array: Any) -> np.ndarray:
+    return array.copy_to_host()
+
+
+@_on_card()
 def launch(kernel: Any, words: int, members: int, arguments: tuple[Any, ...]) -> None:
     """Both counts are powers of two, so no thread is idle, and none is missing from a barrier."""
-    columns, arguments = words // HELD_WORDS, upload(arguments)
+    columns, arguments = words // HELD_WORDS, _uploaded(arguments)
     across = math.gcd(columns, BLOCK_THREADS)
     down = math.gcd(members, BLOCK_THREADS // across)
     with _turn:

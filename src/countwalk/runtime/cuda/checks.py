@@ -1,12 +1,12 @@
-"""The means to test a card against the CPU: a pair of teams that must agree, and a relay among a full team."""
+"""The means to test a card: teams that must agree with one another, and a relay among a full team."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from countwalk.runtime.compiler import kernel
-from countwalk.runtime.cuda.team import MAX_COPIES, CudaTeam
+from countwalk.runtime.cuda.team import MAX_WAITING_COPIES, CudaTeam, card_threads
 from countwalk.runtime.lanes import WORDS
 from countwalk.runtime.stages import Stages, by_rank
 from countwalk.runtime.streams import open_stream
@@ -32,6 +32,27 @@ class AlikeCudaTeam(CudaTeam):
         return AlikeCudaTeam(self.copies, stages=by_rank(np.arange(sites)))
 
 
+class PairTeam(CudaTeam):
+    """Two members wherever there are stages, each with one stream for all its words, so that copies must agree.
+
+    One copy fits in a warp, and adds up on the host. Many put the members in different blocks, where they can race.
+    """
+
+    @classmethod
+    def widest(cls) -> Self:
+        return cls(min(MAX_WAITING_COPIES, card_threads() // (2 * WORDS)))
+
+    @property
+    def size(self) -> int:  # type: ignore[override]
+        return min(2, self.stage_count)
+
+    def seeds(self, random: np.random.Generator) -> np.ndarray:
+        return random.bit_generator.random_raw(4 * self.size).repeat(self.words)
+
+    def total(self, array: Any) -> np.ndarray:
+        return self.fetch(array).sum(axis=0) if self.copies == 1 else super().total(array)
+
+
 @kernel
 def _relay(stages: Any, partners: np.ndarray, values: np.ndarray, seeds: np.ndarray, echoes: np.ndarray) -> None:
     stream = open_stream(seeds)
@@ -47,7 +68,7 @@ def _relay(stages: Any, partners: np.ndarray, values: np.ndarray, seeds: np.ndar
 
 def relay_agrees() -> bool:
     """Whether, in the largest team, each thread has its own stream, sees the others' stores, and counts in a sum."""
-    random, half = np.random.default_rng(0), 2 * CudaTeam(stages=by_rank(np.zeros(4 * MAX_COPIES, int))).size
+    random, half = np.random.default_rng(0), 2 * card_threads() // WORDS
     team = CudaTeam(stages=by_rank(np.arange(2 * half) // half))
     partners = np.r_[half + random.permutation(half), random.permutation(half)]
     values, seeds = random.bit_generator.random_raw((2 * half, WORDS)), team.seeds(random)

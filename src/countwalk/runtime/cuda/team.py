@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from importlib import import_module
 from typing import Any
 
@@ -17,7 +17,6 @@ from countwalk.runtime.teams import Team, member, members
 from countwalk.runtime.vectors import load, store
 
 FULL_THREADS = 2**16  # 16 warps on each of an H100's multiprocessors
-MAX_COPIES = FULL_THREADS // WORDS
 # A kernel with a barrier is refused unless all its threads can run at once. The team shrinks to fit a card, but the
 # width is chosen before the card is known, so one member's threads must fit the smallest.
 MAX_WAITING_COPIES = cuda.FEWEST_PROCESSORS * cuda.RESIDENT_BLOCKS * cuda.BLOCK_THREADS // WORDS
@@ -31,9 +30,16 @@ BARRIER_WORK = 2500
 LAUNCH_WORK, SEEDING_WORK, LANE_WORK = 500_000, 12, 10  # the host's, for a launch, for each thread, for each lane
 
 
+@cache
 def _card() -> Any:
     cuda.require()
     return import_module("countwalk.runtime.cuda.card")
+
+
+def card_threads() -> int:
+    """The most threads that a team has on this process's card."""
+    card = _card()
+    return min(FULL_THREADS, _power_of_two(card.resident_threads() * card.HELD_WORDS))
 
 
 class _Kept:
@@ -90,8 +96,11 @@ class CudaTeam(Team):
 
     @property
     def size(self) -> int:  # type: ignore[override]
-        card = _card()
-        return min(self._wanted, _power_of_two(card.resident_threads() * card.HELD_WORDS // self.words))
+        return min(self._wanted, _power_of_two(card_threads() // self.words))
+
+    def resized(self, copies: int) -> Team:
+        """A like team of another width, yet to be staged."""
+        return type(self)(copies, self._check, self._threads)
 
     def staged(self, sites: int, stages: Callable[[], Stages], scratch: int = 0) -> Team:
         roomy = MAX_SCRATCH_BYTES // (WORD_BYTES * max(1, scratch))
@@ -120,10 +129,10 @@ class CudaTeam(Team):
         held = _card().upload(array)
         yield held
         if held is not array:
-            array[...] = held.copy_to_host()
+            array[...] = self.fetch(held)
 
     def fetch(self, array: Any) -> np.ndarray:
-        return array if isinstance(array, np.ndarray) else array.copy_to_host()
+        return array if isinstance(array, np.ndarray) else _card().download(array)
 
     def pick(self, array: Any, rows: np.ndarray) -> Any:
         last = array.shape[array.ndim - 1]
