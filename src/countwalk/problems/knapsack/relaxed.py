@@ -42,6 +42,7 @@ class RelaxedWalk:
 
     lanes = LANES
     can_die = True
+    can_freeze = True  # no flip leaves some solutions, and they may be too rare for a test of memory to meet
     pilot_sweeps = 4 * SEGMENTS
 
     def __init__(self, packing: Packing, job: Job) -> None:
@@ -108,7 +109,7 @@ class RelaxedWalk:
         return excesses
 
     def heavy_states(self, random: np.random.Generator, job: Job) -> np.ndarray:
-        """Greedy solutions, and the ends of short anneals, which the checks of samples can get from nowhere else."""
+        """Greedy solutions, and the ends of short anneals, which find solutions where greed finds none."""
         for attempt in range(SEARCHES):
             state, levels = self.start(random), self.levels(np.linspace(0, 1, (COOLING_SWEEPS << 2 * attempt) + 1))
             for first, stop in job.slices(len(levels) - 1, self.sweep_work):
