@@ -4,18 +4,18 @@ import itertools
 import math
 import sys
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from countwalk.custom.samples import Assignments
-from countwalk.custom.states import unsolved
 from countwalk.errors import InputError
 from countwalk.methods.exact import Reduction
 from countwalk.problems.buckets import TABLE_WORK, real_sum, whole_sum
 from countwalk.problems.graph import counted
 from countwalk.problems.programme.budget import Budget, TooCostly
 from countwalk.problems.programme.circuit import EXACT_FLOATS
+from countwalk.problems.reductions import count_alone, empty, unsolved
 from countwalk.runtime.job import Job
 
 if TYPE_CHECKING:
@@ -94,10 +94,10 @@ class FactorModel:
                 if ln > -math.inf:
                     return Reduction(ln, None, None, lambda n, _, random: draw(n, random))
             elif count := whole_sum(*shape, self._tables(entries.astype(np.int64)), budget):
-                return Reduction(math.log(count), count, None, _nothing)
+                return count_alone(count)
         except TooCostly:
             return unsolved(self)
-        return Reduction(-math.inf, 0, None, _nothing)
+        return empty("no state has a positive weight")
 
     def _tables(self, entries: np.ndarray) -> list[np.ndarray]:
         pairs = zip(self._offsets, self._scopes, strict=True)
@@ -119,10 +119,6 @@ class FactorModel:
     def __repr__(self) -> str:
         sizes = {"site": self.labels, "value": self.values, "factor": self._scopes}
         return f"<FactorModel of {', '.join(counted(len(things), noun) for noun, things in sizes.items())}>"
-
-
-def _nothing(n: int, rows: np.ndarray | None, random: np.random.Generator) -> NoReturn:
-    raise InputError("no state has a positive weight, so there is nothing to sample")
 
 
 def _parts(factor: Any, numbers: dict[Hashable, int]) -> tuple[list[int], Callable[..., float]]:

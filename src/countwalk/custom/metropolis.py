@@ -8,10 +8,11 @@ import numpy as np
 
 from countwalk.custom.coordinates import Coordinates
 from countwalk.custom.space import Space, is_compiled
-from countwalk.custom.states import StateProblem, listed, unsolved
+from countwalk.custom.states import StateProblem, listed
 from countwalk.errors import InputError, TargetNotReached
 from countwalk.methods.exact import Reduction
 from countwalk.methods.textbook import Listing
+from countwalk.problems.reductions import unsolved
 from countwalk.runtime.job import SECOND, Job
 
 if TYPE_CHECKING:

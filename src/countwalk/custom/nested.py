@@ -11,11 +11,12 @@ import numpy as np
 from countwalk.custom.metropolis import SpaceWalk
 from countwalk.custom.pacing import paced
 from countwalk.custom.space import Space, compiler
-from countwalk.custom.states import DRAW_WORK, StateProblem, as_rows, listed, unsolved
+from countwalk.custom.states import DRAW_WORK, StateProblem, as_rows, listed
 from countwalk.errors import InputError
 from countwalk.methods.exact import Reduction
 from countwalk.methods.request import check_integer
 from countwalk.methods.stages import Link, Nesting
+from countwalk.problems.reductions import unsolved
 from countwalk.runtime.job import SECOND, Job
 
 LISTING_WORK = SECOND

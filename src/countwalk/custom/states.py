@@ -36,10 +36,6 @@ def listed(states: Iterable[Hashable], log_weights: np.ndarray) -> Reduction:
     return Reduction(ln, None, None, _sampler(rows, np.exp(log_weights - ln)))
 
 
-def unsolved(problem: Any) -> Reduction:
-    return Reduction(0.0, 1, problem, lambda n, rows, random: np.asarray(rows))
-
-
 def _sampler(rows: np.ndarray, chances: np.ndarray | None) -> Callable[..., np.ndarray]:
     def complete(n: int, _: Any, random: np.random.Generator) -> np.ndarray:
         if not len(rows):

@@ -11,11 +11,12 @@ from countwalk.custom.coordinates import Coordinates
 from countwalk.custom.metropolis import PYTHON_LANES, SEARCHES
 from countwalk.custom.pacing import paced
 from countwalk.custom.space import Space
-from countwalk.custom.states import DRAW_WORK, StateProblem, listed, unsolved
+from countwalk.custom.states import DRAW_WORK, StateProblem, listed
 from countwalk.errors import InputError, TargetNotReached
 from countwalk.methods.exact import Reduction
 from countwalk.methods.request import check_integer
 from countwalk.methods.walks import SEGMENTS
+from countwalk.problems.reductions import unsolved
 from countwalk.runtime.job import Job
 
 SEARCH_DRAWS = 4096  # in which to find states of positive weight to climb from

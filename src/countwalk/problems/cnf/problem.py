@@ -17,6 +17,7 @@ from countwalk.problems.graph import counted
 from countwalk.problems.literals import Literals, LiteralWeights, as_literals, as_weights, defined, is_integer
 from countwalk.problems.programme.arithmetic import product
 from countwalk.problems.programme.budget import Budget
+from countwalk.problems.reductions import empty
 from countwalk.results.models import Models
 from countwalk.runtime.job import Job
 
@@ -91,7 +92,7 @@ class CNF:
         try:
             factors, clauses = self._solved(work, job, sampling)
         except NoModel:
-            return Reduction(-math.inf, 0, None, _no_models)
+            return empty("the formula has no model of positive weight")
         unsolved, values = occurring(clauses, self.n_vars), [f.value for f in factors if f.value is not None]
 
         def complete(n: int, rest: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
@@ -156,7 +157,3 @@ def _shown(projection: Any, n_vars: int) -> np.ndarray:
             raise InputError(f"the projection holds {variable!r}, which is none of the variables 1 to {n_vars:,}")
         shown[int(variable) - 1] = True
     return shown
-
-
-def _no_models(n: int, rest: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
-    raise InputError("the formula has no model of positive weight, so there is nothing to sample")

@@ -1,17 +1,16 @@
 """`DNF`, and what it offers to the methods."""
 
-import math
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
-from countwalk.errors import InputError
 from countwalk.methods.bounded import Trials
 from countwalk.methods.exact import Reduction
 from countwalk.problems.dnf.formula import Formula
 from countwalk.problems.dnf.solution import OpenTerms
 from countwalk.problems.graph import counted
 from countwalk.problems.literals import as_literals, as_weights, defined
+from countwalk.problems.reductions import empty, unsolved
 from countwalk.results.models import Models
 from countwalk.runtime.job import Job
 
@@ -48,17 +47,13 @@ class DNF:
 
     def reduce(self, work: float, job: Job, sampling: bool) -> Reduction:
         if not len(self._formula.terms):
-            return Reduction(-math.inf, 0, None, _nothing)
+            return empty("no assignment with a weight above zero satisfies the formula")
         diagram = OpenTerms(self._formula, work, job)
         if not diagram.built:
-            return Reduction(0.0, 1, self, lambda n, rows, random: np.asarray(rows))
+            return unsolved(self)
         return Reduction(*diagram.count(), None, lambda n, _, random: diagram.sample(n, random))
 
     def trials(self, job: Job) -> Trials | None:
         from countwalk.problems.dnf.karp_luby import KarpLuby
 
         return KarpLuby(self._formula) if len(self._formula.terms) else None
-
-
-def _nothing(n: int, rows: np.ndarray | None, random: np.random.Generator) -> NoReturn:
-    raise InputError("no assignment with a weight above zero satisfies the formula, so there is nothing to sample")

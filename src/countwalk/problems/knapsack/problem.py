@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Hashable
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
-from countwalk.errors import InputError, TargetNotReached
+from countwalk.errors import TargetNotReached
 from countwalk.methods.bounded import Trials
 from countwalk.methods.exact import Reduction
 from countwalk.methods.walks import Walk
@@ -14,10 +14,12 @@ from countwalk.problems.graph import counted
 from countwalk.problems.knapsack.inputs import as_constraints, as_integers, as_names
 from countwalk.problems.knapsack.packing import Packing, simplified
 from countwalk.problems.knapsack.solution import Rooms, table_count
+from countwalk.problems.reductions import count_alone, empty, unsolved
 from countwalk.runtime.job import Job
 
 RIVAL_SWEEPS = 1 / 4  # for each item: about what an anneal takes to give a weight of relative variance 1
 RELAXED_SWEEPS = 20  # the same with mixed signs, for each constraint
+NOTHING_FITS = "no subset of the items fits, not even the empty one"
 
 
 class Knapsack:
@@ -52,15 +54,15 @@ class Knapsack:
     def reduce(self, work: float, job: Job, sampling: bool) -> Reduction:
         packing = self._packing
         if packing is None:
-            return Reduction(-math.inf, 0, None, _nothing)
+            return empty(NOTHING_FITS)
         if not sampling and (count := table_count(packing, work, job)) is not None:
-            return Reduction(math.log(count), count, None, _nothing)
+            return count_alone(count)
         rooms = Rooms(packing, work, job)
         if rooms.built and (count := rooms.count()):
             return Reduction(math.log(count), count, None, lambda n, _, random: rooms.sample(n, random))
         if rooms.built or (not packing.monotone and self.trials(job) is None):
-            return Reduction(-math.inf, 0, None, _nothing)
-        return Reduction(0.0, 1, self, lambda n, rows, random: np.asarray(rows))
+            return empty(NOTHING_FITS)
+        return unsolved(self)
 
     def trials(self, job: Job) -> Trials | None:
         from countwalk.problems.knapsack.tilt import Tilted
@@ -96,7 +98,3 @@ def _rival_work(packing: Packing) -> float:
     if {row.tobytes() for row in rows} & {row.tobytes() for row in 0.0 - rows} or not relaxed.is_short(packing):
         return math.inf
     return RELAXED_SWEEPS * constraints * relaxed.sweep_work(items, constraints) / walk.LANES
-
-
-def _nothing(n: int, rows: np.ndarray | None, random: np.random.Generator) -> NoReturn:
-    raise InputError("no subset of the items fits, not even the empty one, so there is nothing to sample")

@@ -1,6 +1,5 @@
 """The two problems as users meet them. Both sum the weights of the perfect matchings of a graph."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from contextlib import suppress
@@ -9,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from countwalk.errors import InputError
 from countwalk.methods.exact import Reduction
 from countwalk.methods.method import Declined
 from countwalk.problems.graph import EdgeLabels, Graph, as_graph, counted
@@ -18,6 +16,7 @@ from countwalk.problems.permanent.inputs import as_entries, plain_weights, posit
 from countwalk.problems.permanent.samples import Assignments
 from countwalk.problems.permanent.support import Support, find_support
 from countwalk.problems.programme.budget import TooCostly
+from countwalk.problems.reductions import empty
 from countwalk.results.checks import Check
 from countwalk.runtime.job import Job
 
@@ -40,7 +39,7 @@ class _Pairings(ABC):
     def reduce(self, work: float, job: Job, sampling: bool) -> Reduction:
         support = self._support(job)
         if support is None:
-            return Reduction(-math.inf, 0, None, _nothing_to_sample)
+            return empty("there is no perfect matching")
         solution = exact.solve(support, work, job, sampling)
 
         def complete(n: int, rows: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
@@ -164,7 +163,3 @@ def _columns(mates: np.ndarray) -> np.ndarray:
 
 def _matched(edges: np.ndarray, mates: np.ndarray) -> np.ndarray:
     return (mates[:, edges[:, 0]] == edges[:, 1]).view(np.uint8)
-
-
-def _nothing_to_sample(n: int, rows: np.ndarray | None, random: np.random.Generator) -> np.ndarray:
-    raise InputError("there is no perfect matching, so there is nothing to sample")
