@@ -18,13 +18,15 @@ import pytest
 import countwalk as cw
 from countwalk.methods import devices, self_check
 from countwalk.methods.anneal import plan_anneal
+from countwalk.methods.request import Request
+from countwalk.methods.walking import Walking
 from countwalk.problems.hard_core import tally
 from countwalk.problems.hard_core.edges import EdgeWalk
 from countwalk.problems.hard_core.vertices import VertexWalk
 from countwalk.problems.linear_extensions.walk import WindowWalk
 from countwalk.problems.polytope.walk import HitAndRun
 from countwalk.runtime import cuda
-from countwalk.runtime.cuda.team import FULL_THREADS
+from countwalk.runtime.cuda.team import FULL_THREADS, CudaTeam
 from countwalk.runtime.job import SECOND, Job
 from countwalk.runtime.teams import CPU
 
@@ -123,6 +125,30 @@ def test_auto_prices_the_card_that_is_there(monkeypatch, processors, taken):
     walk = cw.IndependentSets(nx.grid_2d_graph(32, 32)).walk()
     placed = devices.place(walk, Job(device="auto"), lambda walk: plan_anneal(walk, 0.05, 130, 1e-4).work)
     assert devices.is_on_gpu(placed) == taken
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        lambda graph, team: cw.IndependentSets(graph).walk().placed(team).sweep_work,
+        lambda graph, team: next(cw.Matchings(graph).walk().placed(team).couplings()).coupled_work,
+        lambda graph, team: cw.LinearExtensions(list(graph.edges)).walk().placed(team).sweep_work,
+    ],
+    ids=["sets", "cliques", "orders"],
+)
+def test_a_hub_is_priced_as_the_work_of_one_thread(part):
+    """A team cannot share out one site, so a star is slower on the card than on one core. Lone edges are faster."""
+    star, edges = nx.star_graph(4000), nx.Graph((2 * i, 2 * i + 1) for i in range(4000))
+    assert part(star, CudaTeam()) > part(star, CPU)
+    assert part(edges, CudaTeam()) < part(edges, CPU)
+
+
+def test_a_batch_of_samples_unpacks_into_little_memory():
+    job = Job(device="cuda")
+    job.remote = "an executor"
+    problem = cw.IndependentSets(nx.grid_2d_graph(64, 64))
+    walk = Walking(problem, Request(), job)._sampling_walk(10**9, 64)
+    assert devices.is_on_gpu(walk) and 2**24 < walk.lanes * len(problem.labels) <= 2**26
 
 
 def test_a_graph_is_coloured_once_for_all_widths(monkeypatch):

@@ -14,6 +14,7 @@ from countwalk.methods.self_check import verify
 from countwalk.methods.walks import SEGMENTS, Portable
 from countwalk.runtime import cuda
 from countwalk.runtime.job import SECOND, Job
+from countwalk.runtime.lanes import WORDS
 
 Placed = TypeVar("Placed")
 
@@ -23,10 +24,11 @@ SETUP_WORK = 4 * SECOND  # to import CUDA, compile a walk's kernels and check th
 SETUP_SHARE = 1 / 5  # of max_time, at most: the first compilation takes twice that work, and gives no interval
 NEAR_BEST = 1.2  # a narrower walk may cost this much more than the best, since it needs less memory and stops sooner
 MAX_BATCH_BYTES = 2**29  # on the card, unless one copy of the CPU's lanes is larger
+MAX_SAMPLING_BYTES = 2**25  # likewise, since the host unpacks a batch of samples into several times as much
 FEEDING_WORKERS = 4  # the job keeps up to twice as many batches under way
 
 
-def place(walk: Placed, job: Job, cost: Callable[[Any], float]) -> Placed:
+def place(walk: Placed, job: Job, cost: Callable[[Any], float], sampling: bool = False) -> Placed:
     """The same walk on the job's device. `cost` gives the work that is to be done, for the walk at any width."""
     if job.device == "cpu" or not isinstance(walk, Portable):
         return walk
@@ -35,7 +37,7 @@ def place(walk: Placed, job: Job, cost: Callable[[Any], float]) -> Placed:
     if optional and (min(cpu_wait, patience) <= SETUP_WORK or job.aside(cuda.obstacle) is not None):
         return walk
     with cpu_in_reserve(job):
-        walks = job.aside(_widths, walk, optional)
+        walks = job.aside(_widths, walk, MAX_SAMPLING_BYTES if sampling else MAX_BATCH_BYTES, optional)
         costs = list(map(cost, walks))
         chosen = next(wide for wide, work in zip(walks, costs, strict=True) if work <= NEAR_BEST * min(costs))
         if optional and SETUP_WORK + cost(chosen) >= cpu_wait:
@@ -93,13 +95,12 @@ def runs_work(count: int, sweeps: float, walk: Any) -> float:
     return -(-count // walk.lanes) * (sweeps * walk.sweep_work + handling_work(walk))
 
 
-def _widths(walk: Portable, for_this_card: bool) -> list[Any]:
+def _widths(walk: Portable, most_bytes: int, for_this_card: bool) -> list[Any]:
     """`auto` must know what this card is worth. `cuda` plans for a full one, so that an executor changes nothing."""
     from countwalk.runtime.cuda import team
-    from countwalk.runtime.lanes import WORDS
 
     threads = team.card_threads() if for_this_card else team.FULL_THREADS
-    most = min(threads // WORDS, MAX_BATCH_BYTES // max(1, walk.footprint))
+    most = min(threads // WORDS, most_bytes // max(1, walk.footprint))
     most = min(most, team.MAX_WAITING_COPIES) if walk.waits else most
     walks = [walk.placed(team.CudaTeam(1, partial(verify, type(walk)), threads))]
     while 2 * walks[-1].team.copies <= most:  # each from the last, whose stages it inherits

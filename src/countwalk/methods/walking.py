@@ -204,7 +204,7 @@ class Walking(Method):
         return None if sampler is None else self._completed(n, self._perfect_blocks(walk, sampler, n))
 
     def _sampling_walk(self, n: int, sweeps: float) -> Walk:
-        return place(self._walk, self.job, partial(runs_work, n, sweeps))
+        return place(self._walk, self.job, partial(runs_work, n, sweeps), sampling=True)
 
     def _perfect_blocks(self, walk: Walk, sampler: PerfectSampler, n: int) -> Iterator[Block]:
         # Samples that turn out dear may repay a GPU after all. The order of its sweeps needs a pilot of its own.

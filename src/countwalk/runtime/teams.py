@@ -81,8 +81,8 @@ class Team:
         """A like team for sweeps of so many sites, in which each member needs `scratch` vectors of its own."""
         return type(self)(sites)
 
-    def work(self, work: float) -> float:
-        """Of a sweep of all the copies, when one copy costs the CPU so much."""
+    def work(self, work: float, shares: np.ndarray | None = None) -> float:
+        """Of a sweep of all the copies, when one costs the CPU so much, divided among the sites evenly or by shares."""
         return work
 
     def keep(self, tables: Any) -> Any:

@@ -242,6 +242,7 @@ def eager(card, monkeypatch):
     """`auto` takes the card for any job."""
     monkeypatch.setattr(devices, "SETUP_WORK", -1000 * SECOND)
     monkeypatch.setattr(devices, "MAX_BATCH_BYTES", 1)
+    monkeypatch.setattr(devices, "MAX_SAMPLING_BYTES", 1)
     self_check.verify(VertexWalk)
     card.launches.clear()
 

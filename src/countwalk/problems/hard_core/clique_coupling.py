@@ -207,8 +207,8 @@ class CliqueCoupling:
         self._tables = self._team.keep(self._cover)
         proposals = LAST_LANE * 2**digits * top * (sizes > 0)
         proposal_work = 2 * digits + 2 * sizes + 12 + 25 * np.bincount(cliques[by_clique], void_member > 0, count)
-        work = float(proposals @ proposal_work + 1.5 * memberships[sites] @ sizes[cliques] + 1000)
-        self.coupled_work = self._team.work(work)
+        works = proposals * proposal_work + 1.5 * sizes * np.bincount(cliques, memberships[sites], count)
+        self.coupled_work = self._team.work(float(works.sum() + 1000), works)
 
     def _stages(self) -> Stages:
         """A move touches only its members' homes, and their members. So two clash only if they share a home."""

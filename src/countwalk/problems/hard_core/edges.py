@@ -44,7 +44,7 @@ class EdgeWalk(HardCoreWalk):
             np.ascontiguousarray(graph.edges + edges, np.uint32),
             graph.degrees[graph.edges].sum(axis=1) - 2,
         )
-        super().__init__(ends, fugacity, conflicts, edges + len(graph), reads=6 * edges)
+        super().__init__(ends, fugacity, conflicts, edges + len(graph), reads=np.broadcast_to(6, edges))
 
     @classmethod
     def specimen(cls) -> Self:

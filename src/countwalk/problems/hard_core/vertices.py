@@ -46,7 +46,7 @@ class VertexWalk(HardCoreWalk):
     _fill = staticmethod(moves.fill_kernel(_vacate, _occupy))
 
     def __init__(self, graph: Graph, fugacity: np.ndarray) -> None:
-        super().__init__(graph.adjacency, fugacity, graph.degrees, len(graph), reads=2 * len(graph.edges))
+        super().__init__(graph.adjacency, fugacity, graph.degrees, len(graph), reads=graph.degrees)
 
     @classmethod
     def specimen(cls) -> Self:

@@ -35,8 +35,10 @@ class HardCoreWalk(Teamed):
     _sweep: Callable[..., None]
     _fill: Callable[..., None]
 
-    def __init__(self, links: Any, fugacity: np.ndarray, conflicts: np.ndarray, state_rows: int, reads: int) -> None:
-        """`links` is the graph for the kernels. Each site blocks `conflicts` others; a sweep reads `reads` rows."""
+    def __init__(
+        self, links: Any, fugacity: np.ndarray, conflicts: np.ndarray, state_rows: int, reads: np.ndarray
+    ) -> None:
+        """`links` is the graph for the kernels. Each site blocks `conflicts` others, and reads `reads` rows."""
         self._top = float(fugacity.max(initial=0))
         if self._top > MAX_WALKED_FUGACITY:
             raise TargetNotReached(
@@ -44,14 +46,18 @@ class HardCoreWalk(Teamed):
             )
         self.fugacity, self.conflicts, self.sites, self._state_rows = fugacity, conflicts, len(fugacity), state_rows
         self.caps = _as_levels(fugacity)
-        self.links, self.cpu_work = links, SITE_WORK * (self.sites + 20) + LINK_WORK * reads
+        self.links, self._reads = links, reads
+        self.cpu_work = SITE_WORK * (self.sites + 20) + LINK_WORK * int(reads.sum())
         self.footprint = 4 * state_rows * lanes.VECTOR_BYTES  # bounds, their doubts, and a state
         self._join(CPU)
 
     def _join(self, team: Team) -> None:
         self.team = team.staged(self.sites, lambda: self._stages)
         self.tables, self.lanes = self.team.keep((self.links, self.caps)), team.copies * lanes.BIT_LANES
-        self.sweep_work, count = self.team.work(self.cpu_work), self.team.stage_count
+        self.sweep_work, count = (
+            self.team.work(self.cpu_work, SITE_WORK + LINK_WORK * self._reads),
+            self.team.stage_count,
+        )
         self._strides: np.ndarray | None = None
         if self.sites and self.conflicts.mean() > DENSE_CONFLICTS:
             self._strides = np.flatnonzero(np.gcd(np.arange(count), count) == 1)

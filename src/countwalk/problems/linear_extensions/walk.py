@@ -59,7 +59,8 @@ class WindowWalk(Teamed):
     def _join(self, team: Team) -> None:
         self.team = team.staged(len(self._poset), self._antichains)
         self._tables, self.lanes = self.team.keep((self._diagram, self._path.box)), team.copies * LANES
-        self.sweep_work = self.team.work(self.cpu_work)
+        links = np.diff(self._diagram[0]) + np.diff(self._diagram[2])
+        self.sweep_work = self.team.work(self.cpu_work, ELEMENT_WORK + COVER_WORK / 2 * links)
 
     def _antichains(self) -> Stages:
         """The elements by the longest chain below them."""

@@ -46,14 +46,14 @@ class _Kept:
     """Tables that go to the card on first use, and stay there. A pickle holds only the host's copy."""
 
     def __init__(self, tables: Any) -> None:
-        self._tables = tables
+        self.tables = tables
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Kept, (self._tables,)
+        return _Kept, (self.tables,)
 
     @cached_property
     def uploaded(self) -> Any:
-        return _card().upload(self._tables)
+        return _card().upload(self.tables)
 
 
 @kernel
@@ -106,10 +106,14 @@ class CudaTeam(Team):
         roomy = MAX_SCRATCH_BYTES // (WORD_BYTES * max(1, scratch))
         return type(self)(self.copies, self._check, min(self._threads, roomy), stages())
 
-    def work(self, work: float) -> float:
+    def work(self, work: float, shares: np.ndarray | None = None) -> float:
+        """A stage lasts as long as its slowest member, and one member alone visits a hub."""
         if self._wanted == 1:
             return SLOWDOWN * work
         visits = np.ceil(self._sizes / self._wanted).sum() + SETTLING_VISITS
+        if shares is not None and shares.any():
+            marks, order = self.stages.tables
+            visits += np.maximum(np.maximum.reduceat(shares[order], marks[:-1]) / shares.mean() - 1, 0).sum()
         return float(SLOWDOWN * work * visits / self._sizes.sum() + BARRIER_WORK * self.stage_count)
 
     def handling(self, lanes: int) -> float:
