@@ -4,6 +4,7 @@ A feasible point is refined until it errs by rounding alone. The hidden equaliti
 rows that are tight there. A cone has no size, so a thin body is never mistaken for a flat one by a solver's tolerance.
 """
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,12 @@ from scipy.linalg import cho_solve
 
 from countwalk.problems.polytope.algebra import gram_root, ln_gram_root, product
 from countwalk.problems.polytope.body import Body
+from countwalk.problems.polytope.certificates import proves_empty, proves_flat
 from countwalk.problems.polytope.equalities import affine_hull, least_squares
 from countwalk.problems.polytope.inputs import System, check_size
 from countwalk.problems.polytope.matrices import Entries
-from countwalk.problems.polytope.programs import TOLERANCE, Program, Unresolved, opening
-from countwalk.problems.polytope.rationals import exact_rank
+from countwalk.problems.polytope.programs import Program, Unresolved, contradiction, opening
+from countwalk.problems.polytope.rationals import refutes_flat
 from countwalk.problems.polytope.scaling import NOISE, ULPS, Scaled, whitened
 from countwalk.runtime.job import Job
 
@@ -25,7 +27,6 @@ GUESS_STEPS, GUESS_SHARE = 60, 0.9  # a step goes this share of the way to a zer
 STALLED = 1e4  # steps so many times too long are those of a flat or empty body
 STIFFNESS = 1e-3  # an equality pulls as a slack of this share of the least would
 LEFT_BEHIND = 0.01  # how far a row may lag, of the unit by which a direction should leave it
-CERTIFICATE_ERROR = 1e-12  # relative, in the sum of rows that shows them to be equalities
 
 
 def relative_interior(system: System, scaled: Scaled, job: Job) -> Body | None:
@@ -41,10 +42,11 @@ def relative_interior(system: System, scaled: Scaled, job: Job) -> Body | None:
             break
     else:
         raise Unresolved("it cannot be told from a flat one")
-    direction, hidden = found
+    direction, hidden, prices = found
     equalities = np.concatenate([hidden, np.arange(scaled.inequalities, len(slacks))])
     u, free, basis = affine_hull(scaled.matrix[equalities], scaled.sides[equalities], u, job)
-    if exact_rank(system, scaled.sources[equalities]) not in (None, len(u) - len(free)):
+    prices = prices * scaled.factors[equalities]
+    if refutes_flat(system, scaled.sources[equalities], len(u) - len(free), prices, len(hidden)):
         raise Unresolved("its exact coefficients make it thin or empty where their roundings make it flat")
     job.tick()
     rows = np.delete(np.arange(scaled.inequalities), hidden)
@@ -78,13 +80,17 @@ def _feasible_point(scaled: Scaled, shared: bool, job: Job) -> np.ndarray | None
         # More room is the last resort: what several rows take of it adds up in another, which then seems not tight.
         least = np.where(violations > noise, 0, np.maximum(0, violations))
         for room in (least, np.maximum(noise / 4, least)):
-            low, high = np.where(equality, slacks - room, -np.inf) / worst, (slacks + room) / worst
-            program = Program(Entries.of(matrix), matrix.shape[1], (low, high), job)
-            if (optimum := program.maximise(np.zeros(matrix.shape[1]))) is not None:
-                break
+            ends = np.where(equality, slacks - room, -np.inf) / worst, (slacks + room) / worst
+            program = Program(Entries.of(matrix), matrix.shape[1], ends, job)
+            with suppress(Unresolved):  # the solver often ends without a verdict where there is no point
+                if (optimum := program.maximise(np.zeros(matrix.shape[1]))) is not None:
+                    break
         else:
             scaled.check_faint_terms(np.maximum(np.abs(u), 1), worst)  # they might have made up the violation
-            return None
+            for rows in (scaled.matrix, matrix):  # either can defeat the solver
+                if proves_empty(scaled, u, room + NOISE * worst, contradiction(rows, ends, job), job):
+                    return None
+            break
         u = u + worst * back(optimum.x)
     raise Unresolved("no point meets its constraints to within rounding, and none is ruled out")
 
@@ -114,16 +120,20 @@ def _guess(scaled: Scaled, equality: np.ndarray, job: Job) -> np.ndarray:
     return 0 * u
 
 
-def _way_in(scaled: Scaled, u: np.ndarray, tight: np.ndarray, job: Job) -> tuple[np.ndarray, np.ndarray] | None:
-    """A direction from u into the relative interior, and the hidden equalities. None if those fail their proof."""
+def _way_in(scaled: Scaled, u: np.ndarray, tight: np.ndarray, job: Job) -> tuple[np.ndarray, ...] | None:
+    """A direction from u into the relative interior, and the hidden equalities. None if those fail their proof.
+
+    Also the proof: a price for each of them, and then for each stated equality.
+    """
     chosen = np.concatenate([tight, np.arange(scaled.inequalities, len(scaled.sides))])
     matrix, targets = scaled.matrix[chosen], -1.0 * (chosen < scaled.inequalities)
+    none_hidden = tight[:0], np.zeros(len(chosen) - len(tight))
     if len(tight) == 0:
-        return 0 * u, tight
+        return 0 * u, *none_hidden
     if len(chosen) <= len(u):  # independent rows can all be left at once
         direction = least_squares(matrix, targets, job)
         if np.abs(matrix @ direction - targets).max() < min(NOISE * np.abs(direction).max(), LEFT_BEHIND):
-            return direction, tight[:0]
+            return direction, *none_hidden
     cone, back = whitened(matrix, job)
     # A narrow cone needs a longer direction after all, and whitening can itself defeat the solver.
     attempts: list[Any] = [] if cone is matrix else [(cone, True, back), (cone, False, back)]
@@ -133,19 +143,6 @@ def _way_in(scaled: Scaled, u: np.ndarray, tight: np.ndarray, job: Job) -> tuple
         except Unresolved:
             continue
         closed = np.concatenate([~opens, np.ones(len(chosen) - len(tight), bool)])
-        if opens.all() or _proves_flat(scaled, u, chosen[closed], prices[closed], job):
-            return mapped(direction), tight[~opens]
+        if opens.all() or proves_flat(scaled, u, chosen[closed], prices[closed], job):
+            return mapped(direction), tight[~opens], prices[closed]
     return None
-
-
-def _proves_flat(scaled: Scaled, u: np.ndarray, rows: np.ndarray, prices: np.ndarray, job: Job) -> bool:
-    """Whether the rows, times prices that are positive on the inequalities, sum to 0 <= 0 but for rounding."""
-    matrix, prices = scaled.matrix[rows], np.where(np.abs(prices) < TOLERANCE, 0, prices)
-    limit = CERTIFICATE_ERROR * (np.abs(prices) @ scaled.magnitudes[rows]).max()
-    if np.abs(prices @ matrix).max() > limit:  # the solver's own error may be to blame
-        prices = prices - least_squares(matrix.T, prices @ matrix, job)
-    return bool(
-        np.abs(prices @ matrix).max() <= limit
-        and prices[rows < scaled.inequalities].min() > 0.5  # the program's prices are at least 1 there
-        and abs(prices @ scaled.sides[rows]) <= 2 * np.abs(prices) @ scaled.noise(u, False)[rows]
-    )

@@ -1,6 +1,7 @@
 """Linear programs, by HiGHS, in slices short enough to interrupt."""
 
 import operator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import highspy
@@ -90,11 +91,28 @@ def opening(cone: Matrix, m: int, white: bool, job: Job) -> tuple[np.ndarray, np
     `white` limits the direction's length, as suits columns that were made orthonormal.
     """
     (height, n), own = cone.shape, Entries(np.arange(m), cone.shape[1] + np.arange(m), np.ones(m))
-    row, column, data = map(np.concatenate, zip(Entries.of(cone), own, strict=True))
-    order, limits = np.argsort(row, kind="stable"), np.repeat([[-np.inf, 0], [np.inf, 1]], [n, m], axis=1)
+    limits = np.repeat([[-np.inf, 0], [np.inf, 1]], [n, m], axis=1)
     ends = np.where(np.arange(height) < m, -WHITE_REACH if white else -np.inf, 0), np.zeros(height)
-    program = Program(Entries(row[order], column[order], data[order]), n + m, ends, job, limits)
+    program = Program(_beside(cone, own), n + m, ends, job, limits)
     optimum = program.maximise(np.repeat([0.0, 1.0], [n, m]))
     if optimum is None:
         raise Unresolved("a linear program that zero satisfies was found infeasible")
     return optimum.x[:n], optimum.x[n:] > 0.5, optimum.prices
+
+
+def contradiction(matrix: Matrix, ends: tuple[np.ndarray, np.ndarray], job: Job) -> np.ndarray:
+    """Multipliers that show why no point puts the rows between their ends: those of the least total violation."""
+    (m, n), floored = matrix.shape, np.flatnonzero(np.isfinite(ends[0]))
+    k = m + len(floored)
+    violations = Entries(np.r_[np.arange(m), floored], n + np.arange(k), np.repeat([-1.0, 1.0], [m, k - m]))
+    program = Program(_beside(matrix, violations), n + k, ends, job, (np.repeat([-np.inf, 0], [n, k]), np.inf))
+    with suppress(Unresolved):
+        if (optimum := program.maximise(np.repeat([0.0, -1.0], [n, k]))) is not None:
+            return optimum.prices
+    return np.zeros(m)  # which show nothing
+
+
+def _beside(matrix: Matrix, further: Entries) -> Entries:
+    row, column, data = map(np.concatenate, zip(Entries.of(matrix), further, strict=True))
+    order = np.argsort(row, kind="stable")
+    return Entries(row[order], column[order], data[order])

@@ -51,10 +51,24 @@ def _given_rows(system: System, sources: np.ndarray) -> np.ndarray:
     return rows
 
 
-def exact_rank(system: System, sources: np.ndarray) -> int | None:
-    """The rank of the rows with their right-hand sides, if they are exact."""
-    matrix = _exact_rows(system, sources)
-    return None if matrix is None else matrix.rank()
+def refutes_flat(system: System, sources: np.ndarray, rank: int, prices: np.ndarray, inequalities: int) -> bool:
+    """Whether the rows are exact, and yet have another rank or fail to make their first `inequalities` equalities.
+
+    That takes prices, positive on those, that sum the rows to zero. The rounded prices of the dependent rows are
+    taken as they are, and fix the others exactly.
+    """
+    if (matrix := _exact_rows(system, sources)) is None:
+        return False
+    reduced, exact_rank = matrix.transpose().rref()
+    if exact_rank != rank or inequalities == 0:
+        return exact_rank != rank
+    from flint import fmpq
+
+    table = np.array(reduced.tolist()[:rank], object)
+    pivots = np.array([next(k for k, entry in enumerate(row) if entry) for row in table])
+    exact = np.array([fmpq(*price.as_integer_ratio()) for price in prices.tolist()], object)
+    exact[pivots] -= table @ exact
+    return not min(exact[:inequalities]) > 0
 
 
 def exact_dimension(points: np.ndarray) -> int | None:

@@ -30,6 +30,7 @@ class Scaled:
     sides: np.ndarray
     inequalities: int
     scales: np.ndarray
+    factors: np.ndarray  # by which the user's rows were multiplied
     box: np.ndarray  # the lower and upper limits on u that single rows set
     sources: np.ndarray  # each row's place among the user's: A, the lower bounds, the upper bounds, and A_eq
     exact: np.ndarray  # the rows whose slack has no rounding: one variable, a power of two, and a side that is a float
@@ -94,8 +95,8 @@ def scaled(system: System, job: Job) -> Scaled | None:
     lone = bounds & (np.bincount(row[linked[column]], minlength=len(sides)) == 0)
     is_faint = (np.abs(data) < FAINT) & (np.abs(box).max(axis=0) > 0)[column]
     faint = Entries(row[is_faint], column[is_faint], np.abs(data[is_faint]))
-    matrix = Entries(row, column, data).matrix(len(sides), n)
-    return Scaled(matrix, sides * factors, int((~equality).sum()), scales, box / scales, sources, exact, lone, faint)
+    matrix, inequalities = Entries(row, column, data).matrix(len(sides), n), int((~equality).sum())
+    return Scaled(matrix, sides * factors, inequalities, scales, factors, box / scales, sources, exact, lone, faint)
 
 
 def whitened(matrix: Matrix, job: Job) -> tuple[Matrix, Callable[[np.ndarray], np.ndarray]]:
