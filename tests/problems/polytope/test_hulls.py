@@ -9,6 +9,7 @@ from problems.polytope.solids import cube, product, simplex, skewed
 from scipy.spatial import ConvexHull, HalfspaceIntersection
 
 import countwalk as cw
+from countwalk.problems.polytope import facets as outer
 from countwalk.problems.polytope.hulls import polar
 from countwalk.problems.polytope.pulling import pulled
 from countwalk.runtime.job import Job
@@ -45,3 +46,11 @@ def test_a_hull_with_few_facets_of_many_vertices_is_walked(points, facets, volum
     polytope = cw.Polytope.from_vertices(list(points))
     result = cw.volume(polytope, method="anneal", delta=1e-4, rng=0)
     assert len(polytope._shape._framed[0].b) == facets and result.ln_low < math.log(volume) < result.ln_high
+
+
+def test_a_facet_that_the_solver_gets_wrong_is_not_listed(monkeypatch):
+    corners = np.array(list(itertools.product([-1, 1], repeat=3))) / math.sqrt(8)
+    assert len(outer._from_outside(corners, 1e9, Job())) == 6
+    maximise = outer.Program.maximise
+    monkeypatch.setattr(outer.Program, "maximise", lambda *given: (best := maximise(*given))._replace(x=1.001 * best.x))
+    assert outer._from_outside(corners, 1e9, Job()) is None

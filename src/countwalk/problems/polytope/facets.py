@@ -11,6 +11,7 @@ from countwalk.runtime.job import Job
 
 QUICK_SHARE = 0.05  # of the limit on work, for a first try of Qhull
 CROWD = 4  # points for each dimension; with fewer, a facet has hardly more vertices than a simplex
+LEEWAY = 1e-7  # relative: how far a facet may cut into the hull, which is less than the walk can resolve
 SPARE = 30  # an outer polytope with about so many vertices for each point is not closing in on them
 
 
@@ -46,6 +47,8 @@ def _from_outside(points: np.ndarray, work: float, job: Job) -> np.ndarray | Non
             except Unresolved:
                 return None
             assert optimum is not None  # zero is feasible
+            if (points @ optimum.x).max() > 1 + LEEWAY:  # points that are nearly in one plane can mislead the solver
+                return None
             cut = doubtful @ optimum.x > 1 + OVERSHOOT
             poles = np.vstack([poles, optimum.x]) if cut[0] else poles
             doubtful = doubtful[1:][~cut[1:] | ~cut[0]]
