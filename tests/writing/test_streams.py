@@ -10,7 +10,7 @@ import pytest
 import countwalk as cw
 from countwalk.methods.exact import Reduction
 from countwalk.methods.method import Block
-from countwalk.methods.walking import Walking
+from countwalk.methods.walked_samples import WalkedSamples
 from countwalk.runtime.interrupts import uninterrupted
 from countwalk.runtime.job import Stopped
 from countwalk.writing.forms import Text
@@ -33,7 +33,7 @@ def scripted(monkeypatch, ending, guarantee="exact"):
         yield Block(np.tile(np.uint8([1, 0, 1]), (7, 1)), guarantee)
         raise ending
 
-    monkeypatch.setattr(Walking, "blocks", blocks)
+    monkeypatch.setattr(WalkedSamples, "blocks", blocks)
 
 
 def names(folder):
@@ -55,6 +55,15 @@ def test_a_failed_run_leaves_the_old_file_and_no_draft(ending, tmp_path, monkeyp
     with pytest.raises(ending):
         cw.sample(PATH, 99, method="sandwich", output=tmp_path / "a.csv")
     assert names(tmp_path) == ["a.csv"] and (tmp_path / "a.csv").read_text() == "kept"
+
+
+def test_samples_outlive_a_file_that_cannot_be_replaced(tmp_path):
+    stream = File(tmp_path / "a.npy")
+    (tmp_path / "a.npy").mkdir()
+    with pytest.raises(cw.InputError, match=r"the 99 samples are in .*a\.new\.npy"):
+        cw.sample(PATH, 99, rng=0, output=stream)
+    assert names(tmp_path) == ["a.new.npy", "a.npy"]
+    assert np.array_equal(np.load(tmp_path / "a.new.npy"), cw.sample(PATH, 99, rng=0))
 
 
 def test_a_late_refusal_takes_the_guarantee_from_earlier_samples(monkeypatch):

@@ -10,7 +10,7 @@ from typing import BinaryIO, Self
 
 import numpy as np
 
-from countwalk.errors import TargetNotReached
+from countwalk.errors import InputError, TargetNotReached
 from countwalk.results.samples import Samples, Streamed
 from countwalk.results.tallies import Tally
 from countwalk.runtime.files import Draft, check_writable
@@ -131,12 +131,22 @@ class File(_Written):
             self._file.seek(0)
             self._file.write(self._form.opening(self.count))
             self._file.close()
-            if complete or not target.exists():
+            if not complete and target.exists():
+                return draft.rename(self._spare("partial"))
+            try:
                 draft.replace(target)
-                return self._path
-            marks = (f".partial-{number}" if number > 1 else ".partial" for number in count(1))
-            spares = (target.with_name(target.stem + mark + self._path.suffix) for mark in marks)
-            return draft.rename(next(spare for spare in spares if not os.path.lexists(spare)))
+            except OSError as error:  # as when Windows has it open in a spreadsheet
+                spare = draft.rename(self._spare("new"))
+                raise InputError(
+                    f"{self._path}: cannot be replaced: {error.strerror}; the {self.count:,} samples are in {spare}"
+                ) from None
+        return self._path
+
+    def _spare(self, mark: str) -> Path:
+        """A free name beside the file."""
+        target, marks = self._draft.target, (f"{mark}-{number}" if number > 1 else mark for number in count(1))
+        names = (target.with_name(f"{target.stem}.{each}{self._path.suffix}") for each in marks)
+        return next(name for name in names if not os.path.lexists(name))
 
     def _discard(self) -> None:
         with suppress(OSError):  # a full disk fails again here
