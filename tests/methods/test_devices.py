@@ -19,7 +19,7 @@ import countwalk as cw
 from countwalk.methods import devices, self_check
 from countwalk.methods.anneal import plan_anneal
 from countwalk.methods.request import Request
-from countwalk.methods.walking import Walking
+from countwalk.methods.walked_samples import WalkedSamples
 from countwalk.problems.hard_core import tally
 from countwalk.problems.hard_core.edges import EdgeWalk
 from countwalk.problems.hard_core.vertices import VertexWalk
@@ -147,7 +147,7 @@ def test_a_batch_of_samples_unpacks_into_little_memory():
     job = Job(device="cuda")
     job.remote = "an executor"
     problem = cw.IndependentSets(nx.grid_2d_graph(64, 64))
-    walk = Walking(problem, Request(), job)._sampling_walk(10**9, 64)
+    walk = WalkedSamples(problem, Request(), job)._sampling_walk(10**9, 64)
     assert devices.is_on_gpu(walk) and 2**24 < walk.lanes * len(problem.labels) <= 2**26
 
 

@@ -78,8 +78,8 @@ def test_the_collector_is_left_as_it_was():
 
 @pytest.mark.filterwarnings("error::countwalk.InputNote")
 def test_a_long_wait_is_announced_with_an_eps_that_avoids_it(monkeypatch):
-    monkeypatch.setattr("countwalk.methods.walking.LONG_WAIT", 1e9)
-    monkeypatch.setattr("countwalk.methods.walking.SHORT_WAIT", 1e8)
+    monkeypatch.setattr("countwalk.methods.walked_counts.LONG_WAIT", 1e9)
+    monkeypatch.setattr("countwalk.methods.walked_counts.SHORT_WAIT", 1e8)
     problem = cw.IndependentSets(nx.grid_2d_graph(100, 100))
     with pytest.raises(cw.InputNote, match="max_time") as note:
         cw.count(problem, rng=0)

@@ -12,10 +12,10 @@ from countwalk.custom.samples import Assignments
 from countwalk.errors import InputError
 from countwalk.methods.exact import Reduction
 from countwalk.problems.buckets import TABLE_WORK, real_sum, whole_sum
-from countwalk.problems.graph import counted
 from countwalk.problems.programme.budget import Budget, TooCostly
 from countwalk.problems.programme.circuit import EXACT_FLOATS
 from countwalk.problems.reductions import count_alone, empty, unsolved
+from countwalk.results.text import counted
 from countwalk.runtime.job import Job
 
 if TYPE_CHECKING:

@@ -27,7 +27,8 @@ def walked_samples(walk: Walk, n: int, tv: float, job: Job) -> Iterator[tuple[np
     """Yield blocks of rows, n in all, with the checks that they rest on."""
     narrow = scout(walk)
     work = 2 * MOVES * FIRST_LAG * narrow.sweep_work
-    (found,) = job.share("forgetting", partial(_lag_and_scores, narrow), [None], work)
+    frozen = getattr(walk, "can_freeze", False)  # such a walk's traps may be too rare for the test to meet
+    (found,) = [None] if frozen else job.share("forgetting", partial(_lag_and_scores, narrow), [None], work)
     if found is None:
         yield from _reweighted_samples(walk, n, tv, job)
         return

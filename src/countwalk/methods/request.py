@@ -21,13 +21,14 @@ INEXACT_METHODS = (
     Entry(("determinant",), "determinant", "Determinant"),
     Entry(("hit-and-run", "ball"), "chain_samples", "ChainSamples"),
     Entry(("importance",), "importance", "Importance"),
-    Entry(("sandwich", "anneal"), "walking", "Walking"),
+    Entry(("sandwich", "anneal"), "walked_counts", "WalkedCounts"),
+    Entry(("sandwich", "anneal"), "walked_samples", "WalkedSamples"),
     Entry(("ganak", "approxmc", "unigen"), "solver", "Solver"),
     Entry(("product",), "product", "Product"),
     Entry(("naive",), "naive", "Naive", automatic=False),
     Entry(("textbook",), "textbook", "Textbook"),
 )
-METHODS = ("auto", "exact", *(name for entry in INEXACT_METHODS for name in entry.names))
+METHODS = ("auto", "exact", *dict.fromkeys(name for entry in INEXACT_METHODS for name in entry.names))
 DEVICES = ("auto", "cpu", "cuda")
 MIN_EPS = 1e-7  # well above the rounding of sums of logarithms, and far below what any walk can afford
 MIN_CHANCE = 1e-100

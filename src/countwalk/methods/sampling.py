@@ -13,7 +13,7 @@ from countwalk.methods.method import Block, Method
 from countwalk.methods.request import Request
 from countwalk.methods.routes import Route
 from countwalk.methods.rows import Packed, pack, piece_rows, unpack, watched
-from countwalk.methods.walking import Walking
+from countwalk.methods.walked_samples import WalkedSamples
 from countwalk.results.samples import Samples, steps
 from countwalk.results.sinks import Memory, Sink
 from countwalk.runtime.job import SECOND, Job
@@ -39,8 +39,8 @@ class Sampling(Route[Samples]):
     def solved(self) -> None:
         """Draw from the exact method's tables, unless there is much to draw and perfect samples come faster."""
         work = self._n * self._sites * CELL_WORK
-        if self.request.method == "auto" and work > WORTH_A_WALK and Walking.applies(self.problem, sampling=True):
-            walking = Walking(self.problem, self.request, self.job)
+        if self.request.method == "auto" and work > WORTH_A_WALK and WalkedSamples.applies(self.problem, sampling=True):
+            walking = WalkedSamples(self.problem, self.request, self.job)
             if (blocks := walking.quick_blocks(self._n, work / 2)) is not None:
                 self.rest, self.reductions, self.method = self.problem, [], walking
                 return self._take(blocks)

@@ -113,10 +113,6 @@ def some_of(count: int, most: int) -> np.ndarray:
     return np.arange(count) if count <= most else np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def expect(given: Any, kind: Any, wanted: str) -> None:
     if not isinstance(given, kind):
         raise InputError(f"this plot takes {wanted}, not {type(given).__name__}")

@@ -8,9 +8,10 @@ import numpy as np
 
 import countwalk as cw
 from countwalk.errors import InputError
-from countwalk.plots.canvas import BLUE, ORANGE, RED, SKY, axes, counted, expect, legend_below, titled
+from countwalk.plots.canvas import BLUE, ORANGE, RED, SKY, axes, expect, legend_below, titled
 from countwalk.plots.drawing import MAX_NAMED_VERTICES, Drawing
 from countwalk.plots.layouts import given_places, lattice_places, layout
+from countwalk.results.text import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

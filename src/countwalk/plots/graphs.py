@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from countwalk.errors import InputError
-from countwalk.plots.canvas import BLUE, GREY, ORANGE, RED, axes, counted, expect, titled
+from countwalk.plots.canvas import BLUE, GREY, ORANGE, RED, axes, expect, titled
 from countwalk.plots.drawing import MAX_NAMED_VERTICES, Drawing
 from countwalk.plots.layouts import given_places, lattice_places, layout
 from countwalk.plots.shares import described
 from countwalk.problems.graph import Graph
 from countwalk.problems.hard_core import IndependentSets
 from countwalk.results.samples import Samples
+from countwalk.results.text import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,7 +12,6 @@ from countwalk.plots.canvas import (
     PLAIN,
     SKY,
     axes,
-    counted,
     expect,
     legend_below,
     name,
@@ -24,6 +23,7 @@ from countwalk.plots.canvas import (
 from countwalk.problems.linear_extensions.samples import Orders, ranks_in
 from countwalk.results.points import Points
 from countwalk.results.samples import Marginals, Samples
+from countwalk.results.text import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

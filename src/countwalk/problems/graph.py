@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from countwalk.errors import InputError, InputNote
+from countwalk.results.text import counted
 
 # Far above real use, and low enough that vertices and edge ends have 32-bit indices.
 MAX_VERTICES = 50_000_000
@@ -150,10 +151,6 @@ def matrix_network(labels: Sequence[Hashable], rows: np.ndarray, columns: np.nda
     if not directed:
         pairs = pairs[pairs[:, 0] <= pairs[:, 1]]
     return Network(labels, pairs, directed, bool((values[present] != 1).any()))
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def _check_matrix(shape: tuple[int, ...], dtype: np.dtype) -> None:

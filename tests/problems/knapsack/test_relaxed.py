@@ -50,6 +50,14 @@ def test_the_anneal_covers_the_exact_count(problem):
     assert result.guarantee == "empirical" and result.ln_low < cw.count(problem).ln < result.ln_high
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_solution_that_no_flip_reaches_gets_its_share(seed):
+    weights = [[-8, -3, -3, 2, 3, 7, 9, -1], [0, 5, 1, -1, 7, -6, -6, 5], [3, 0, -5, -5, -1, 0, 2, -2]]
+    rows = cw.sample(cw.Knapsack(weights, [5, 2, -5]), 6000, method="anneal", rng=seed).rows
+    seen = np.unique(rows, axis=0, return_counts=True)[1]
+    assert len(seen) == 21 and stats.chisquare(seen).pvalue > ALARM
+
+
 def test_auto_answers_many_tight_constraints(monkeypatch):
     monkeypatch.setattr("countwalk.methods.bounded.AFFORDABLE_WORK", 10**8)
     problem = mixed(10, 150)

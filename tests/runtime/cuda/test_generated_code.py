@@ -18,7 +18,7 @@ from scipy import stats
 
 import countwalk as cw
 from countwalk.errors import InputNote
-from countwalk.methods import devices, self_check, walking
+from countwalk.methods import devices, self_check, walked_counts, walking
 from countwalk.methods.perfect import PerfectSampler
 from countwalk.problems.hard_core.edges import EdgeWalk
 from countwalk.problems.hard_core.vertices import VertexWalk
@@ -268,7 +268,7 @@ def fill_memory_at(card, monkeypatch, call):
 def test_the_cpu_finishes_a_count_within_delta_when_the_card_fails(card, eager, monkeypatch, method, guarantee):
     count = partial(cw.count, cw.IndependentSets(nx.cycle_graph(6)), method=method, delta=1e-4, rng=0, workers=1)
     fill_memory_at(card, monkeypatch, count)
-    monkeypatch.setattr(walking, method.title(), route := Mock(wraps=getattr(walking, method.title())))
+    monkeypatch.setattr(walked_counts, method.title(), route := Mock(wraps=getattr(walked_counts, method.title())))
     with pytest.warns(InputNote, match="OUT_OF_MEMORY.*the CPU takes over"):
         result = count()
     assert covers(result, math.log(18)) and result.reached and (result.guarantee, result.method) == (guarantee, method)

@@ -13,12 +13,12 @@ from countwalk.methods.exact import Reduction
 from countwalk.problems.cnf.branching import branch, simplify
 from countwalk.problems.cnf.factors import NoModel, Progress, is_exact, occurring
 from countwalk.problems.cnf.ordering import LITERAL_WORK
-from countwalk.problems.graph import counted
 from countwalk.problems.literals import Literals, LiteralWeights, as_literals, as_weights, defined, is_integer
 from countwalk.problems.programme.arithmetic import product
 from countwalk.problems.programme.budget import Budget
 from countwalk.problems.reductions import empty
 from countwalk.results.models import Models
+from countwalk.results.text import counted
 from countwalk.runtime.job import Job
 
 PROBE_WORK = 3 * 10**7  # of the first search: about the cost of planning a contraction

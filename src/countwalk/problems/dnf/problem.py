@@ -8,10 +8,10 @@ from countwalk.methods.bounded import Trials
 from countwalk.methods.exact import Reduction
 from countwalk.problems.dnf.formula import Formula
 from countwalk.problems.dnf.solution import OpenTerms
-from countwalk.problems.graph import counted
 from countwalk.problems.literals import as_literals, as_weights, defined
 from countwalk.problems.reductions import empty, unsolved
 from countwalk.results.models import Models
+from countwalk.results.text import counted
 from countwalk.runtime.job import Job
 
 

@@ -11,9 +11,10 @@ from countwalk.methods.exact import Reduction
 from countwalk.methods.walks import Walk
 from countwalk.problems import programme
 from countwalk.problems.fugacity import Fugacity, as_fugacity
-from countwalk.problems.graph import EdgeLabels, Graph, as_graph, counted
+from countwalk.problems.graph import EdgeLabels, Graph, as_graph
 from countwalk.problems.programme.budget import spared_work, stoppably
 from countwalk.results.samples import Samples
+from countwalk.results.text import counted
 from countwalk.runtime.job import Job
 
 LINEAR_WORK = 1500  # for each vertex and edge, on top of any limit: enough for a forest, and less than a walk costs

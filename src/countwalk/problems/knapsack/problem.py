@@ -10,11 +10,11 @@ from countwalk.errors import TargetNotReached
 from countwalk.methods.bounded import Trials
 from countwalk.methods.exact import Reduction
 from countwalk.methods.walks import Walk
-from countwalk.problems.graph import counted
 from countwalk.problems.knapsack.inputs import as_constraints, as_integers, as_names
 from countwalk.problems.knapsack.packing import Packing, simplified
 from countwalk.problems.knapsack.solution import Rooms, table_count
 from countwalk.problems.reductions import count_alone, empty, unsolved
+from countwalk.results.text import counted
 from countwalk.runtime.job import Job
 
 RIVAL_SWEEPS = 1 / 4  # for each item: about what an anneal takes to give a weight of relative variance 1

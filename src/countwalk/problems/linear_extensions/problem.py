@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from countwalk.methods.exact import Reduction
-from countwalk.problems.graph import counted
 from countwalk.problems.linear_extensions.inputs import as_arcs
 from countwalk.problems.linear_extensions.poset import Poset, as_poset
 from countwalk.problems.linear_extensions.samples import Orders
 from countwalk.problems.linear_extensions.solution import Solution
 from countwalk.problems.programme.budget import stoppably
+from countwalk.results.text import counted
 from countwalk.runtime.job import Job
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import numpy as np
 
 from countwalk.methods.exact import Reduction
 from countwalk.methods.method import Declined
-from countwalk.problems.graph import EdgeLabels, Graph, as_graph, counted
+from countwalk.problems.graph import EdgeLabels, Graph, as_graph
 from countwalk.problems.permanent import exact
 from countwalk.problems.permanent.inputs import as_entries, plain_weights, positive_weights, unit_weights
 from countwalk.problems.permanent.samples import Assignments
@@ -18,6 +18,7 @@ from countwalk.problems.permanent.support import Support, find_support
 from countwalk.problems.programme.budget import TooCostly
 from countwalk.problems.reductions import empty
 from countwalk.results.checks import Check
+from countwalk.results.text import counted
 from countwalk.runtime.job import Job
 
 if TYPE_CHECKING:
