@@ -17,10 +17,11 @@ from countwalk.runtime.job import Job
 def test_elimination_finds_the_solutions_that_reflections_do(seed):
     system = network(300, seed)
     matrix, sides = system["A_eq"] / 20, system["b_eq"] / 20
-    free, table = equalities._by_elimination(matrix, sides, Job())
+    free, table, solve = equalities._by_elimination(matrix, sides, Job())
     assert len(free) == len(equalities._by_reflections(matrix, sides, Job())[0].free) == 301
     assert np.array_equal(table[free], np.eye(302)[1:])
     assert matrix @ table == pytest.approx(np.outer(sides, np.eye(302)[0]), abs=1e-11)
+    assert solve(sides[:, None]) == pytest.approx(table[:, :1], abs=1e-11)
 
 
 def test_elimination_leaves_an_unclear_rank_to_reflections():
@@ -79,3 +80,15 @@ def test_lines_give_back_their_rows():
     rows = random.standard_normal((40, 50))[np.arange(400) % 40] * random.integers(-2, 3, (400, 1))
     directions, groups, factors = Lines.of(rows)
     assert len(directions) == 40 and factors[:, None] * directions[groups] == pytest.approx(rows)
+
+
+@pytest.mark.parametrize("cells", [10**6, 0], ids=["dense", "sparse"])
+def test_variables_that_ill_conditioned_rows_fix_stay_fixed_and_a_trace_moves(cells, monkeypatch):
+    """The first two variables are fixed, by rows that are mixed with others. The third is a billionth of the fourth."""
+    matrix = np.zeros((103, 204))
+    matrix[:3, :4] = [[1, 1, 0, 0], [1, 1 + 1e-5, 0, 0], [0, 0, 1, -1e-9]]
+    matrix[3:, 4:] = network(100)["A_eq"].toarray() / 20
+    matrix[:2] += np.array([[0.3, 0.7, -0.9], [0.6, -0.1, 0.4]]) @ matrix[3:6]
+    monkeypatch.setattr("countwalk.problems.polytope.matrices.SMALL_CELLS", cells)
+    basis = equalities.affine_hull(matrix, np.zeros(103), np.zeros(204), Job())[2]
+    assert not basis[:2].any() and np.abs(basis[2]).max() == pytest.approx(1e-9)

@@ -1,5 +1,6 @@
 """Solving linear equalities: their affine hull, and least squares."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ PIVOT_SHARE = 0.5  # of the largest entry in its row
 MAX_GROWTH = 1e3  # of an entry, in elimination
 UNCLEAR = 1e-15, 1e-9  # between these, what elimination has left of a row may be its rounding or not
 FILLED_SHARE, FEW_PIVOTS = 0.1, 0.002  # of the cells and of the rows, at which dense work becomes the cheaper
+FLICKER = 1e-7  # an entry of a solution below this may be rounding, magnified by the rows' condition
+PROBES = 4  # random roundings, of which the largest effect is taken
 DAMPING = 1e-8  # the root of the rounding, so that dependent rows neither fail nor magnify it
 
 
@@ -25,6 +28,7 @@ class Solution(NamedTuple):
 
     free: np.ndarray
     table: np.ndarray
+    solve: Callable[[np.ndarray], np.ndarray]  # for columns of other sides, with the free variables at zero
 
 
 def affine_hull(
@@ -40,7 +44,9 @@ def affine_hull(
     block = Entries(row, column, data / sizes[row]).rows(live).matrix(int(live.sum()), len(u))[:, loose]
     residuals = (sides - matrix @ u)[live] / sizes[live]
     solution = _by_elimination(block, residuals, job) if sparse.issparse(block) else None
-    free, table = solution or _by_reflections(block, residuals, job)[0]
+    solution = solution or _by_reflections(block, residuals, job)[0]
+    free, table = solution.free, solution.table
+    _steady(block, solution, job)
     free, basis, bound = np.flatnonzero(loose)[free], np.zeros((len(u), len(free))), loose.copy()
     u[loose] += table[:, 0]
     basis[loose], bound[free] = table[:, 1:], False
@@ -50,6 +56,21 @@ def affine_hull(
     constant[entries.col[sides[entries.row] != 0]] = False
     u[constant & (np.abs(u) < NOISE * np.abs(u[bound]).max(initial=0))] = 0
     return u, free, basis
+
+
+def _steady(matrix: Matrix, solution: Solution, job: Job) -> None:
+    """Clear the table of dependences that are only rounding. At a bound, such a one would cut the body in two.
+
+    A step of refinement leaves each row the error of its own terms alone. What errors of that size can move is noise.
+    """
+    basis = solution.table[:, 1:]
+    sizes = np.abs(basis).max(axis=1, initial=0)
+    if not ((sizes >= NOISE) & (sizes < FLICKER)).any():
+        return
+    basis -= solution.solve(product(matrix, basis, job))
+    sizes = np.abs(basis).max(axis=1)
+    roundings = ULPS * (abs(matrix) @ sizes) * np.random.default_rng(0).standard_normal((PROBES, matrix.shape[0]))
+    basis[sizes < np.minimum(np.abs(solution.solve(roundings.T)).max(axis=1), FLICKER)] = 0
 
 
 def _by_reflections(matrix: Matrix, sides: np.ndarray, job: Job) -> tuple[Solution, np.ndarray]:
@@ -67,36 +88,57 @@ def _by_reflections(matrix: Matrix, sides: np.ndarray, job: Job) -> tuple[Soluti
     if rank:
         targets = np.column_stack([sides @ rotation[:, :rank], -root[:rank, rank:]])
         table[bound] = solve_triangle(root[:rank, :rank], targets, job)
-    return Solution(free, table), pivots
+
+    def solve(sides: np.ndarray) -> np.ndarray:
+        x = np.zeros((len(order), sides.shape[1]))
+        if rank:
+            x[bound] = solve_triangle(root[:rank, :rank], product(rotation[:, :rank].T, sides, job), job)
+        return x
+
+    return Solution(free, table, solve), pivots
 
 
 def _by_elimination(matrix: Matrix, sides: np.ndarray, job: Job) -> Solution | None:
     """Gaussian elimination while the rows stay sparse, and QR on the rest. None if that leaves the rank in doubt."""
-    left, steps = np.arange(matrix.shape[1]), []
+    left, steps, shifts = np.arange(matrix.shape[1]), [], []
     while 0 < matrix.nnz < FILLED_SHARE * matrix.shape[0] * matrix.shape[1]:
         job.tick()
         pivots = _independent_pivots(matrix)
         if len(pivots.row) <= FEW_PIVOTS * matrix.shape[0]:
             break
-        # x = step @ (the variables that are left) + shift
+        # x = step @ (the variables that are left) + shift @ sides, and the rows that are left have `passed @ sides`.
         kept, others = np.setdiff1d(np.arange(len(left)), pivots.col), np.setdiff1d(np.arange(len(sides)), pivots.row)
-        solve = Entries(pivots.col, pivots.row, 1 / pivots.data).sparse(len(left), len(sides))
-        step, shift = (sparse.eye_array(len(left), format="csr") - solve @ matrix)[:, kept], solve @ sides
-        matrix, sides = matrix[others], sides[others]
-        matrix, sides = _cancelled(matrix, step), sides - matrix @ shift
+        shift = Entries(pivots.col, pivots.row, 1 / pivots.data).sparse(len(left), len(sides))
+        step = (sparse.eye_array(len(left), format="csr") - shift @ matrix)[:, kept]
+        passed = (sparse.eye_array(len(sides), format="csr") - matrix @ shift)[others]
+        matrix = _cancelled(matrix[others], step)
         if np.abs(matrix.data).max(initial=0) > MAX_GROWTH:
             return None
         left, live = left[kept], row_counts(matrix) > 0
-        matrix, sides = matrix[live], sides[live]
-        steps.append((step, shift))
-    (free, table), sizes = _by_reflections(matrix, sides, job)
+        steps.append((step, shift, passed[live]))
+        shifts.append(shift @ sides)
+        matrix, sides = matrix[live], passed[live] @ sides
+    (free, table, solve_rest), sizes = _by_reflections(matrix, sides, job)
     if ((UNCLEAR[0] < sizes) & (sizes < UNCLEAR[1])).any():
         return None
-    for step, shift in reversed(steps):
+    for (step, _, _), shift in zip(reversed(steps), reversed(shifts), strict=True):
         check_size("the solutions of the equalities", len(shift), len(free))
         table = product(step, table, job)
         table[:, 0] += shift
-    return Solution(left[free], table)
+
+    def solve(sides: np.ndarray) -> np.ndarray:
+        shares = []  # of the pivots' variables
+        for _, shift, passed in steps:
+            pivots = np.flatnonzero(row_counts(shift))
+            shares.append((pivots, product(shift[pivots], sides, job)))
+            sides = product(passed, sides, job)
+        x = solve_rest(sides)
+        for (step, _, _), (pivots, share) in zip(reversed(steps), reversed(shares), strict=True):
+            x = product(step, x, job)
+            x[pivots] += share
+        return x
+
+    return Solution(left[free], table, solve)
 
 
 def _independent_pivots(matrix: Matrix) -> Entries:
