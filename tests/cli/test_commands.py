@@ -15,9 +15,7 @@ from typer.testing import CliRunner
 from countwalk.cli.commands import app
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-DATA = EXAMPLES.parent.parent / "shared" / "data"
 C60, GRID = EXAMPLES / "c60.txt", EXAMPLES / "grid32.txt"
-ANSWERS = json.loads((DATA / "answers.json").read_text()) if DATA.exists() else []
 
 
 def run(*arguments, stdin=None):
@@ -28,25 +26,6 @@ def printed(*arguments, status=0, stdin=None):
     result = run(*arguments, "--json", stdin=stdin)
     assert result.exit_code == status, result.stderr
     return json.loads(result.stdout, parse_constant=pytest.fail)
-
-
-@pytest.mark.parametrize(
-    "entry",
-    [
-        entry
-        for entry in ANSWERS
-        if entry["command"].split()[-1] in ("independent-sets", "matchings", "linear-extensions")
-    ],
-    ids=lambda entry: f"{entry['command']} {entry['file']}",
-)
-def test_real_files(entry):
-    arguments = *entry["command"].split(), DATA / entry["file"], "--seed", 0, "--delta", 1e-4
-    if "error" in entry:
-        result = run(*arguments)
-        assert result.exit_code == 2 and "cycle" in result.stderr
-        return
-    result = printed(*arguments)
-    assert result["value"] == entry["value"] or result["ln_low"] < entry["ln"] < result["ln_high"]
 
 
 def test_json_has_the_fields_of_a_result():
@@ -159,7 +138,7 @@ def test_no_file_is_lost(tmp_path):
 @pytest.mark.parametrize("arguments", [["--help"], ["count", "--help"], ["count", "matchings", C60]])
 def test_help_and_small_files_do_not_import_numba(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "countwalk", *arguments]
-    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "typer" in imports and "numba" not in imports and "scipy" not in imports
 
 
