@@ -8,10 +8,10 @@ from unittest.mock import patch
 import networkx as nx
 
 import countwalk as cw
-from benchmarks.timing import ratio, seconds, timed
+from benchmarks.timing import seconds, timed
 
 PROBLEM = cw.IndependentSets(nx.grid_2d_graph(32, 32))
-LONG = {"method": "sandwich", "eps": 0.0016, "rng": 1, "progress": False}  # about 30 s of one thread
+LONG = {"method": "sandwich", "eps": 0.0013, "rng": 1, "progress": False}  # about 30 s of one thread
 
 
 def dask(options):
@@ -59,7 +59,7 @@ def dask(options):
     yield (
         seconds(alone),
         seconds(shared),
-        ratio(alone / shared),
+        f"{alone / shared:.2f}x",
         same,
         str(Metered.tasks),
         *figures,
