@@ -195,3 +195,8 @@ def test_the_exact_method_knows_an_empty_model_and_leaves_a_wide_one():
         cw.sample(empty)
     with pytest.raises(cw.TargetNotReached, match="beyond the exact method"):
         cw.count(ising(nx.complete_graph(40), 0.01), method="exact")
+
+
+def test_a_complex_weight_is_refused():
+    with pytest.raises(cw.InputError, match="real numbers"):
+        cw.FactorModel("a", [0, 1], [(("a",), lambda value: np.exp(1j * value))])

@@ -138,6 +138,8 @@ def _parts(factor: Any, numbers: dict[Hashable, int]) -> tuple[list[int], Callab
 def _table(function: Callable[..., float], values: list[Any], arity: int, log: bool) -> tuple[np.ndarray, bool]:
     """The function's values, with the last site's changing fastest, and whether they are weights that an int holds."""
     given = np.fromiter((function(*point) for point in itertools.product(values, repeat=arity)), object)
+    if any(issubclass(kind, np.complexfloating) for kind in set(map(type, given))):  # NumPy would drop a part
+        raise InputError("a factor must give real numbers, not complex ones")
     try:
         table = given.astype(float)
     except (TypeError, ValueError, OverflowError) as error:
