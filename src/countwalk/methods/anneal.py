@@ -73,7 +73,7 @@ class Anneal:
         """
         cap = self._tuner.cap(self.planner, gap)
         going_on = [self.passed] if self.passed and self._tuner.forecast(self.planner, gap) <= cap else []
-        for attempt in chain(going_on, attempts(self._tuner, gap, self._delta)):
+        for attempt in chain(going_on, self._attempts(gap, cap)):
             averages = gap <= BRACKET_GAP or attempt is self.passed
             self.passed = attempt if averages else None  # here, since the caller may leave at any estimate
             yield from attempt.average(gap, cap) if averages else attempt.bracket(gap)
@@ -82,26 +82,24 @@ class Anneal:
             self.passed = None
             yield None
 
-
-def attempts(tuner: Tuner, gap: float, delta: float) -> Iterator["Attempt"]:
-    """Longer and longer attempts. Asking for one past the cap raises `TargetNotReached`, with the last failure."""
-    planner = partial(plan_anneal, tuner.walk, delta)
-    plan, cap = tuner.plan(planner, gap), tuner.cap(planner, gap)
-    failures: list[Check] = []
-    while len(failures) < ATTEMPTS and not _hopeless(failures):
-        attempt = Attempt(tuner, plan, delta)
-        yield attempt
-        assert attempt.failure is not None
-        failures.append(attempt.failure)
-        plan = Plan(LONGER * plan.sweeps, max(plan.batches // LONGER, min(plan.batches, 2)), LONGER * plan.work)
-        if 4 * plan.sweeps * tuner.walk.sweep_work > cap:
-            break
-    last = failures[-1]
-    raise TargetNotReached(
-        f"the walks do not mix: with anneals of {attempt.short.sweeps:,} sweeps, {last.complaint} "
-        f"({last.name}: {last.statistic:.3g}, limit {last.limit:.3g}); "
-        "try the exact method, a lower fugacity if there is one, or splitting the problem by hand"
-    )
+    def _attempts(self, gap: float, cap: float) -> Iterator["Attempt"]:
+        """Longer and longer attempts. Asking for one past the cap raises `TargetNotReached`, with the last failure."""
+        tuner, plan = self._tuner, self._tuner.plan(self.planner, gap)
+        failures: list[Check] = []
+        while len(failures) < ATTEMPTS and not _hopeless(failures):
+            attempt = Attempt(tuner, plan, self._delta)
+            yield attempt
+            assert attempt.failure is not None
+            failures.append(attempt.failure)
+            plan = Plan(LONGER * plan.sweeps, max(plan.batches // LONGER, min(plan.batches, 2)), LONGER * plan.work)
+            if 4 * plan.sweeps * tuner.walk.sweep_work > cap:
+                break
+        last = failures[-1]
+        raise TargetNotReached(
+            f"the walks do not mix: with anneals of {attempt.short.sweeps:,} sweeps, {last.complaint} "
+            f"({last.name}: {last.statistic:.3g}, limit {last.limit:.3g}); "
+            "try the exact method, a lower fugacity if there is one, or splitting the problem by hand"
+        )
 
 
 def _hopeless(failures: list[Check]) -> bool:

@@ -114,7 +114,7 @@ class Bounded(Method):
             for rows in unpack(packed):
                 rows = rows[:missing]
                 missing -= len(rows)
-                yield Block(rows, "none" if missing else "exact")  # a cut may favour the points that are quick to weigh
+                yield Block(rows, "exact")
                 if not missing:
                     return
 
@@ -196,7 +196,7 @@ def _kept(trials: Trials, most: int, draws: int, job: Job, random: np.random.Gen
     parts = []
     for draw in (_draw(trials, job, random) for _ in range(draws)):
         kept = np.flatnonzero(random.random(len(draw.weights)) < draw.weights)[:most]
-        parts.append(job.aside(draw.rows, kept) if draw.work > SLICE_WORK else draw.rows(kept))
+        parts.append(job.caller(draw.work > SLICE_WORK)(draw.rows, kept))
     return pack(np.concatenate(parts))
 
 

@@ -78,8 +78,7 @@ class ChainSamples(Method):
         thinning, drawn = ensemble.burn_in(), 0
         effective, rhats = np.zeros((2, len(self.problem.labels)))
         self.job.phase("sampling", math.ceil(n / ensemble.size) * ensemble.work(thinning))
-        # With a checkpoint the work goes on in a later run, so a deadline has no say in the rounds.
-        round_work = min(ROUND_WORK, ROUND_SHARE * self.job.budget) if self.job.checkpoint is None else ROUND_WORK
+        round_work = min(ROUND_WORK, ROUND_SHARE * self.job.pressing_budget)
         while drawn < n:
             most = min(ROUND_CELLS / ensemble.size / len(effective), round_work / ensemble.work(thinning))
             left = math.ceil((n - drawn) / ensemble.size)

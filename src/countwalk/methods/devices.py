@@ -1,6 +1,5 @@
 """Where a walk runs, and how wide it is there. Nothing of CUDA is imported for work that stays on the CPU."""
 
-import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -33,7 +32,7 @@ def place(walk: Placed, job: Job, cost: Callable[[Any], float], sampling: bool =
     if job.device == "cpu" or not isinstance(walk, Portable):
         return walk
     optional, cpu_wait = job.device == "auto", cost(walk) / RIVAL_CORES
-    patience = SETUP_SHARE * job.budget if job.checkpoint is None else math.inf
+    patience = SETUP_SHARE * job.pressing_budget
     if optional and (min(cpu_wait, patience) <= SETUP_WORK or job.aside(cuda.obstacle) is not None):
         return walk
     with cpu_in_reserve(job):

@@ -20,7 +20,10 @@ class Declined(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Some samples. All but `rows` describes every sample so far, and replaces what earlier blocks said."""
+    """Some samples. All but `rows` describes every sample so far, and replaces what earlier blocks said.
+
+    "exact" is a claim about all n samples. If they are cut short, the route withdraws it.
+    """
 
     rows: np.ndarray
     guarantee: Guarantee

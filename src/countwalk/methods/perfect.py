@@ -51,8 +51,8 @@ def find_sampler(walk: Walk, work: float, job: Job) -> PerfectSampler | None:
     job.phase("coupling")
     couplings = iter(walk.couplings() if isinstance(walk, Coupled) else ())
     # Building a coupling takes the time of some hundred sweeps on the CPU, and has no job.
-    slow = walk.sweep_work > SLICE_WORK / 10 or is_on_gpu(walk)
-    while (coupling := job.aside(next, couplings, None) if slow else next(couplings, None)) is not None:
+    call = job.caller(walk.sweep_work > SLICE_WORK / 10 or is_on_gpu(walk))
+    while (coupling := call(next, couplings, None)) is not None:
         (sweeps,) = job.share("meeting time", partial(_meeting_time, coupling), [work / coupling.coupled_work], work)
         if sweeps is not None:
             return PerfectSampler(coupling, math.ceil(MARGIN * sweeps))

@@ -40,4 +40,4 @@ def unpack(packed: Packed) -> Iterator[np.ndarray]:
 
 def watched(job: Job, cells: int, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
     """Do array work on so many entries where the job can stop waiting for it."""
-    return job.aside(function, *arguments) if cells > WATCHED_CELLS else function(*arguments)
+    return job.caller(cells > WATCHED_CELLS)(function, *arguments)

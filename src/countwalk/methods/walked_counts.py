@@ -69,8 +69,7 @@ class WalkedCounts(Walking):
         """Routes to follow in turn, each with its aim. There are two only when `max_time` is too short for eps."""
         tuner, delta = self._tuner, self._delta_share * self.request.delta
         if self._route is None:
-            # With a checkpoint the work goes on in a later run, so a deadline has no say in it.
-            first_work = FIRST_PASS_TIME * self.job.budget if self.job.checkpoint is None else math.inf
+            first_work = FIRST_PASS_TIME * self.job.pressing_budget
             if self.job.device != "cpu":
                 self._place(gap, first_work)
             if self.job.device == "auto" and is_on_gpu(tuner.walk):

@@ -69,9 +69,7 @@ class WalkedSamples(Walking):
         limit_batches(walk, job)
         job.phase("sampling", len(firsts) * sampler.work)
         for packed in job.share("perfect samples", partial(_perfect_rows, walk, sampler, n), firsts, sampler.work):
-            for rows in unpack(packed):
-                n -= len(rows)
-                yield Block(rows, "none" if n else "exact")  # a cut favours the samples that meet quickly
+            yield from (Block(rows, "exact") for rows in unpack(packed))
 
 
 def _perfect_rows(

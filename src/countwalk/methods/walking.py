@@ -31,7 +31,7 @@ class Walking(Method):
         return sampling == cls.samples and isinstance(problem, Walkable)
 
     def _build(self, make: Callable[[], Built]) -> Built:
-        return self.job.aside(make) if getattr(self.problem, "building_work", 0) > SLOW_BUILDING else make()
+        return self.job.caller(getattr(self.problem, "building_work", 0) > SLOW_BUILDING)(make)
 
     @cached_property
     def _walk(self) -> Walk:

@@ -1,6 +1,7 @@
 """One call's resources: its random streams, its threads or executor, its checkpoint, its deadline and its bar."""
 
 import math
+import operator
 import threading
 import time
 from collections import deque
@@ -113,6 +114,11 @@ class Job:
         return self._deadline - time.monotonic()
 
     @property
+    def pressing_budget(self) -> float:
+        """The budget, for plans that hurry to beat the deadline. With a checkpoint the work goes on, so none do."""
+        return self.budget if self.checkpoint is None else math.inf
+
+    @property
     def most_cores(self) -> int:
         """Nothing is planned that so many cores could not finish."""
         return MACHINE_CORES if self.remote is None else CLUSTER_CORES
@@ -150,6 +156,10 @@ class Job:
         """Make a long call that releases the GIL but cannot tick, such as LAPACK's. A stop leaves it to run out."""
         self.tick()
         return self.wait(begun(partial(function, *arguments, **keywords)))
+
+    def caller(self, long: bool) -> Callable[..., Any]:
+        """`aside` for a long call. A short one is made on this thread, which saves starting another."""
+        return self.aside if long else operator.call
 
     def wait(self, future: Any, meanwhile: Callable[[], None] = lambda: None) -> Any:
         while not future.done():

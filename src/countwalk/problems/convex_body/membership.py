@@ -6,7 +6,6 @@ and compiled once, and only this loop depends on the test.
 """
 
 import copy
-import operator
 import sys
 import threading
 import time
@@ -87,7 +86,7 @@ class Membership:
         while first < len(points):
             self._job.tick()
             stop = len(points) if self._vectorized else min(len(points), first + self._share(1))
-            call = self._job.aside if (stop - first) * self._seconds > ASIDE_SECONDS else operator.call
+            call = self._job.caller((stop - first) * self._seconds > ASIDE_SECONDS)
             self._seconds = call(self._test, points[first:stop], inside[first:stop]) / (stop - first)
             first = stop
 

@@ -1,7 +1,6 @@
 """Convex hulls by Qhull, within a limit on work, and the triangulations that give exact volumes and samples."""
 
 import math
-import operator
 from dataclasses import dataclass
 from typing import Any
 
@@ -94,7 +93,7 @@ def _hull(points: np.ndarray, options: str, work: float, job: Job) -> Any:
     added, spent = 1, 0.0
     while added < n and _most_work(d + 1 + 2 * added, d) <= work:
         added *= 2
-    call = operator.call if _most_work(n, d) < BLOCK_WORK else job.aside
+    call = job.caller(_most_work(n, d) >= BLOCK_WORK)
     try:
         while d + 1 + added < n:
             job.tick()

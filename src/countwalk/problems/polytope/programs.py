@@ -1,6 +1,5 @@
 """Linear programs, by HiGHS, in slices short enough to interrupt."""
 
-import operator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -41,7 +40,7 @@ class Program:
     ) -> None:
         m, count, self._job, self._highs = len(ends[0]), len(entries.data), job, highspy.Highs()
         pivots = max(MIN_PIVOTS, 10 * SLICE_WORK // (PIVOT_WORK * count + 1))
-        self._call = job.aside if count > QUICK_ENTRIES else operator.call
+        self._call = job.caller(count > QUICK_ENTRIES)
         self._slices = 2 + MAX_PIVOTS_PER_ROW * (m + n) // pivots
         options: dict[str, Any] = {
             "output_flag": False,

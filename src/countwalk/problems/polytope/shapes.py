@@ -1,7 +1,6 @@
 """A polytope prepared step by step, each step once and only when something needs it."""
 
 import math
-import operator
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
@@ -64,7 +63,7 @@ class Shape(ABC):
         kept = job.keep("framed polytope", lambda: self._framed or self._frame(job))
         if self._walk is None or kept is not self._framed:
             body, ln_bounds = Body(*kept[0]), kept[1]
-            call = job.aside if body.A.size > LARGE_CELLS else operator.call
+            call = job.caller(body.A.size > LARGE_CELLS)
             self._walk, self._framed = call(HitAndRun, body, ln_bounds), kept
         return self._walk
 

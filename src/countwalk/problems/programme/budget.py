@@ -43,7 +43,7 @@ def spared_work(walk_work: float, job: Job) -> float:
 
 def stoppably(job: Job, pass_work: float, function: Callable[..., Outcome], *arguments: Any) -> Outcome:
     """Make a call that ticks only between its passes over the input. If those are long, wait for it and tick."""
-    return job.aside(function, *arguments) if pass_work > ASIDE_WORK else function(*arguments)
+    return job.caller(pass_work > ASIDE_WORK)(function, *arguments)
 
 
 class TooCostly(Exception):
